@@ -1,0 +1,79 @@
+//! The `[bus]` table.
+
+use serde::Deserialize;
+
+use crate::error::{Invalid, in_range, power_of_two};
+
+/// How the engine uses its AXI4 port. The port's widths are on the card.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Bus {
+    /// The longest burst in beats: a power of two that fits a page.
+    pub max_burst: u32,
+    /// The most bursts open in each direction: a power of two.
+    pub outstanding: u32,
+    /// The depth in words of the FIFO that reads run ahead into: a power of two.
+    pub read_ahead: u32,
+    /// AxCACHE.
+    pub cache: u32,
+    /// AxPROT.
+    pub prot: u32,
+    /// The clock rate that turns cycles into time.
+    pub clock_mhz: f64,
+}
+
+impl Bus {
+    /// No AXI burst may cross a multiple of this.
+    pub const PAGE_BYTES: u32 = 4096;
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct BusTable {
+    pub data_width: u32,
+    pub address_width: u32,
+    max_burst: u32,
+    outstanding: u32,
+    read_ahead: Option<u32>,
+    cache: u32,
+    prot: u32,
+    clock_mhz: f64,
+}
+
+impl Default for BusTable {
+    fn default() -> Self {
+        Self {
+            data_width: 64,
+            address_width: 32,
+            max_burst: 64,
+            outstanding: 128,
+            read_ahead: None,
+            // Normal memory, modifiable and bufferable, as AMD recommends for its interconnect.
+            cache: 0b0011,
+            // Unprivileged, non-secure data.
+            prot: 0b010,
+            clock_mhz: 100.0,
+        }
+    }
+}
+
+impl BusTable {
+    pub fn check(&self) -> Result<Bus, Invalid> {
+        let word_bytes = power_of_two("bus.data_width", self.data_width, 32..=512)? / 8;
+        in_range("bus.address_width", self.address_width, 32..=64)?;
+        let max_burst = power_of_two("bus.max_burst", self.max_burst, 1..=256)?.min(Bus::PAGE_BYTES / word_bytes);
+        // Reads stop two bursts short of a full FIFO.
+        let least_ahead = 4 * max_burst;
+        if !(1.0..=2000.0).contains(&self.clock_mhz) {
+            return Err(Invalid::new("bus.clock_mhz", format!("{} is not between 1 and 2000", self.clock_mhz)));
+        }
+        Ok(Bus {
+            max_burst,
+            outstanding: power_of_two("bus.outstanding", self.outstanding, 1..=512)?,
+            read_ahead: power_of_two("bus.read_ahead", self.read_ahead.unwrap_or(least_ahead.max(512)), least_ahead..=16_384)?,
+            cache: in_range("bus.cache", self.cache, 0..=15)?,
+            prot: in_range("bus.prot", self.prot, 0..=7)?,
+            clock_mhz: self.clock_mhz,
+        })
+    }
+}

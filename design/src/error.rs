@@ -1,0 +1,71 @@
+//! Messages that name the file, the key and the value at fault.
+
+use std::fmt::Display;
+use std::io;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+
+/// Why a design cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+#[non_exhaustive]
+pub enum DesignError {
+    #[error("{}: cannot read the design file: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("{}:{line}: {problem}", path.display())]
+    Malformed { path: PathBuf, line: usize, problem: String },
+    #[error("{}: {key}: {problem}", path.display())]
+    Invalid { path: PathBuf, key: String, problem: String },
+}
+
+/// A key with a value that is well formed but wrong.
+pub(crate) struct Invalid {
+    key: String,
+    problem: String,
+}
+
+impl Invalid {
+    pub fn new(key: impl Display, problem: impl Display) -> Self {
+        Self { key: key.to_string(), problem: problem.to_string() }
+    }
+
+    pub fn in_file(self, path: &Path) -> DesignError {
+        DesignError::Invalid { path: path.into(), key: self.key, problem: self.problem }
+    }
+}
+
+pub(crate) fn deserialize<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, DesignError> {
+    let malformed = |error: &toml::de::Error, key: Option<String>| {
+        let start = error.span().map_or(0, |span| span.start);
+        let line = text.bytes().take(start).filter(|&byte| byte == b'\n').count();
+        let problem = match key {
+            Some(key) if key == "." => error.message().into(),
+            Some(key) => format!("{key}: {}", error.message()),
+            None => format!("{} in `{:.80}`", error.message(), text.lines().nth(line).unwrap_or_default().trim()),
+        };
+        DesignError::Malformed { path: path.into(), line: line + 1, problem }
+    };
+    let deserializer = toml::Deserializer::parse(text).map_err(|error| malformed(&error, None))?;
+    serde_path_to_error::deserialize(deserializer).map_err(|error| malformed(error.inner(), Some(error.path().to_string())))
+}
+
+pub(crate) fn in_range(key: impl Display, value: u32, range: RangeInclusive<u32>) -> Result<u32, Invalid> {
+    if range.contains(&value) {
+        return Ok(value);
+    }
+    Err(Invalid::new(key, format!("{value} is not between {} and {}", range.start(), range.end())))
+}
+
+pub(crate) fn power_of_two(key: &str, value: u32, range: RangeInclusive<u32>) -> Result<u32, Invalid> {
+    if value.is_power_of_two() && range.contains(&value) {
+        return Ok(value);
+    }
+    Err(Invalid::new(key, format!("{value} is not a power of two from {} to {}", range.start(), range.end())))
+}
+
+/// `names` as "a, b, c".
+pub(crate) fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    Vec::from_iter(names).join(", ")
+}

@@ -1,0 +1,132 @@
+//! From a design file to a checked [`Design`].
+//!
+//! ```
+//! let design: tilewright_design::Design = r#"
+//!     name = "squares"
+//!     tiling.tile = { x = 64, y = 32 }
+//!     kernel.builtin = "square"
+//!     input.src.element = "u16"
+//!     output.dst.element = "u16"
+//! "#.parse()?;
+//! assert_eq!(design.card.buffer_words(&design.card.operands[0]), 512);
+//! # Ok::<(), tilewright_design::DesignError>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod bus;
+mod error;
+mod kernel;
+mod names;
+mod operand;
+mod tiling;
+
+use std::fs;
+use std::path::Path;
+use std::str::FromStr;
+
+pub use bus::Bus;
+pub use error::DesignError;
+use error::{Invalid, in_range};
+use indexmap::IndexMap;
+pub use kernel::{Builtin, Interface, Kernel, VerilogKernel};
+pub use names::is_verilog_keyword;
+use serde::Deserialize;
+use tilewright_model::{Card, Direction, Scheme};
+
+/// An accelerator that can be generated.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Design {
+    /// All that the driver learns from the hardware.
+    pub card: Card,
+    /// How the engine uses its bus.
+    pub bus: Bus,
+    /// What sits in the socket.
+    pub kernel: Kernel,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DesignFile {
+    name: String,
+    #[serde(default)]
+    bus: bus::BusTable,
+    #[serde(default)]
+    limits: LimitsTable,
+    tiling: tiling::TilingTable,
+    kernel: kernel::KernelTable,
+    #[serde(default)]
+    input: IndexMap<String, operand::OperandTable>,
+    #[serde(default)]
+    output: IndexMap<String, operand::OperandTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct LimitsTable {
+    size_bits: u32,
+    counter_bits: u32,
+}
+
+impl Default for LimitsTable {
+    fn default() -> Self {
+        Self { size_bits: 32, counter_bits: 48 }
+    }
+}
+
+impl Design {
+    /// Reads and checks a design file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, DesignError> {
+        let path = path.as_ref();
+        let text = fs::read_to_string(path).map_err(|cause| DesignError::Unreadable { path: path.into(), cause })?;
+        Self::parse(&text, path)
+    }
+
+    /// Checks `text` as if it were the file at `path`, beside which its sources lie.
+    pub fn parse(text: &str, path: &Path) -> Result<Self, DesignError> {
+        let file: DesignFile = error::deserialize(text, path)?;
+        file.check(path.parent().unwrap_or(path)).map_err(|invalid| invalid.in_file(path))
+    }
+
+    /// The same design with another scheme.
+    pub fn with_scheme(mut self, scheme: Scheme) -> Result<Self, DesignError> {
+        self.card.scheme = scheme;
+        tiling::check_scheme(&self.card).map_err(|invalid| invalid.in_file(Path::new(&self.card.name)))?;
+        Ok(self)
+    }
+}
+
+impl FromStr for Design {
+    type Err = DesignError;
+
+    fn from_str(text: &str) -> Result<Self, DesignError> {
+        Self::parse(text, Path::new("design"))
+    }
+}
+
+impl DesignFile {
+    fn check(self, folder: &Path) -> Result<Design, Invalid> {
+        names::check_module("name", &self.name)?;
+        let bus = self.bus.check()?;
+        let axes = self.tiling.axes()?;
+        let operands = operand::check_all([(Direction::Input, self.input), (Direction::Output, self.output)], &axes)?;
+        let mut card = Card {
+            name: self.name,
+            word_bytes: self.bus.data_width / 8,
+            address_bits: self.bus.address_width,
+            size_bits: in_range("limits.size_bits", self.limits.size_bits, 8..=32)?,
+            counter_bits: in_range("limits.counter_bits", self.limits.counter_bits, 32..=64)?,
+            scheme: self.tiling.scheme,
+            kernel: self.kernel.kind(),
+            lanes: 1,
+            order: self.tiling.order()?,
+            axes,
+            operands,
+        };
+        card.lanes = self.kernel.lanes(&card)?;
+        tiling::check_scheme(&card)?;
+        operand::check_buffers(&card)?;
+        Ok(Design { kernel: self.kernel.check(&card, folder)?, card, bus })
+    }
+}

@@ -1,0 +1,85 @@
+//! Folders that are built once for each content, and are whole or absent.
+
+use std::env;
+use std::fs::{self, File};
+use std::path::{self, Path, PathBuf};
+
+use crate::EdaError;
+use crate::error::At;
+
+/// Where builds and installed tools are kept: `TILEWRIGHT_HOME`, or `tilewright` in the user's cache folder.
+pub fn home() -> PathBuf {
+    let named = env::var_os("TILEWRIGHT_HOME").and_then(|home| path::absolute(home).ok());
+    named.unwrap_or_else(|| dirs::cache_dir().unwrap_or_else(env::temp_dir).join("tilewright"))
+}
+
+/// The folder that `build` fills for `inputs`, which must hold all that its result depends on.
+pub(crate) fn entry(kind: &str, inputs: &[&str], build: impl FnOnce(&Path) -> Result<(), EdaError>) -> Result<PathBuf, EdaError> {
+    entry_in(&home().join(kind), inputs, build)
+}
+
+fn entry_in(shelf: &Path, inputs: &[&str], build: impl FnOnce(&Path) -> Result<(), EdaError>) -> Result<PathBuf, EdaError> {
+    let mut hasher = blake3::Hasher::new();
+    for input in inputs {
+        hasher.update(&(input.len() as u64).to_le_bytes()).update(input.as_bytes());
+    }
+    let folder = shelf.join(&hasher.finalize().to_hex()[..32]);
+    if folder.is_dir() {
+        return Ok(folder);
+    }
+
+    // The lock only saves work. It is the rename that keeps an interrupted build out of the cache.
+    fs::create_dir_all(shelf).at(shelf)?;
+    let lock_path = folder.with_extension("lock");
+    let lock = File::create(&lock_path).at(&lock_path)?;
+    lock.lock().at(&lock_path)?;
+    if !folder.is_dir() {
+        let scratch = tempfile::tempdir_in(shelf).at(shelf)?;
+        build(scratch.path())?;
+        fs::rename(scratch.path(), &folder).at(&folder)?;
+    }
+    Ok(folder)
+}
+
+pub(crate) fn write(folder: &Path, name: &str, text: &str) -> Result<(), EdaError> {
+    let path = folder.join(name);
+    fs::write(&path, text).at(&path)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicU32, Ordering};
+    use std::thread;
+
+    use super::*;
+    use crate::Tool;
+
+    #[test]
+    fn many_callers_share_one_build() {
+        let (shelf, builds) = (tempfile::tempdir().unwrap(), AtomicU32::new(0));
+        let build = |folder: &Path| {
+            builds.fetch_add(1, Ordering::Relaxed);
+            write(folder, "result", "whole")
+        };
+        thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| {
+                    let folder = entry_in(shelf.path(), &["ab", "c"], build).unwrap();
+                    assert_eq!(fs::read_to_string(folder.join("result")).unwrap(), "whole");
+                });
+            }
+        });
+        assert_eq!(builds.load(Ordering::Relaxed), 1);
+        entry_in(shelf.path(), &["a", "bc"], build).unwrap();
+        assert_eq!(builds.load(Ordering::Relaxed), 2);
+    }
+
+    #[test]
+    fn a_failed_build_leaves_nothing_behind() {
+        let shelf = tempfile::tempdir().unwrap();
+        let fails = |folder: &Path| write(folder, "half", "").and(Err(EdaError::Missing(Tool::Yosys)));
+        assert!(entry_in(shelf.path(), &[], fails).is_err());
+        let folder = entry_in(shelf.path(), &[], |folder| write(folder, "whole", "")).unwrap();
+        assert!(folder.join("whole").exists() && !folder.join("half").exists());
+    }
+}

@@ -1,0 +1,34 @@
+//! Why a tool gave no result.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::Tool;
+
+/// Why a tool gave no result.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+#[non_exhaustive]
+pub enum EdaError {
+    #[error("{} was not found on the PATH; {}", .0.name(), .0.advice())]
+    Missing(Tool),
+    #[error("{} {version} is too old; {}", tool.name(), tool.advice())]
+    TooOld { tool: Tool, version: String },
+    #[error("{} failed:\n{output}", tool.name())]
+    Failed { tool: Tool, output: String },
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("{}: this report is not what {} was expected to write", path.display(), tool.name())]
+    Report { tool: Tool, path: PathBuf },
+}
+
+/// Names the file in an I/O error.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T, EdaError>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T, EdaError> {
+        self.map_err(|cause| EdaError::Io { path: path.into(), cause })
+    }
+}

@@ -1,0 +1,66 @@
+// The C interface of a Verilated module. `ports.h` defines CLOCK and PORTS.
+
+#include "Vdut.h"
+#include "ports.h"
+#include "verilated.h"
+#if VM_TRACE
+#include "verilated_vcd_c.h"
+#endif
+
+namespace {
+struct Instance {
+    VerilatedContext context;
+    std::unique_ptr<Vdut> dut;
+#if VM_TRACE
+    VerilatedVcdC wave;
+#endif
+
+    void half_cycle(bool clock) {
+        dut->CLOCK = clock;
+        dut->eval();
+#if VM_TRACE
+        wave.dump(context.time());
+#endif
+        context.timeInc(5000);
+    }
+};
+}  // namespace
+
+#define EXPORT extern "C" __attribute__((visibility("default")))
+
+EXPORT Instance* dut_open(int seed, const char* wave) {
+    auto* instance = new Instance;
+    auto& context = instance->context;
+    context.threads(1);
+    context.fatalOnError(false);
+    // Whatever has no reset starts as noise, RAMs included.
+    context.randReset(2);
+    context.randSeed(seed);
+    context.traceEverOn(VM_TRACE);
+    instance->dut = std::make_unique<Vdut>(&context, "");
+#if VM_TRACE
+    instance->dut->trace(&instance->wave, 99);
+    instance->wave.open(wave);
+#endif
+    return instance;
+}
+
+EXPORT void* dut_port(Instance* instance, size_t index) {
+    Vdut& dut = *instance->dut;
+    void* ports[] = {PORTS};
+    return ports[index];
+}
+
+// Returns whether the Verilog has called $finish, $stop or $fatal.
+EXPORT bool dut_cycle(Instance* instance) {
+    Verilated::threadContextp(&instance->context);
+    instance->half_cycle(false);
+    instance->half_cycle(true);
+    return instance->context.gotFinish();
+}
+
+EXPORT void dut_close(Instance* instance) {
+    Verilated::threadContextp(&instance->context);
+    instance->dut->final();
+    delete instance;
+}

@@ -1,0 +1,106 @@
+//! From Verilog to a shared library with the C interface of `shim.cpp`.
+
+use std::env::consts::DLL_SUFFIX;
+use std::fs;
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+use std::thread;
+
+use crate::error::At;
+use crate::{EdaError, Rtl, Tool, cache};
+
+const SHIM: &str = include_str!("shim.cpp");
+/// The delays and lint of a user's kernel must not stop a build. The shim's half cycle is 5000 of these picoseconds.
+const VERILATOR_FLAGS: &str = "--cc --prefix Vdut --Mdir obj -O3 --no-timing -Wno-fatal -Wno-lint -Wno-style \
+    --x-assign unique --x-initial unique --timescale-override 1ps/1ps --output-split 0";
+/// Hidden symbols let several models live in one process.
+const COMPILER_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w -DVL_TIME_CONTEXT -pthread";
+const OPTIMIZATION: &str = "-O2";
+
+/// A module to simulate.
+#[derive(Clone, Copy, Debug)]
+pub struct Model<'a> {
+    /// The module.
+    pub rtl: Rtl<'a>,
+    /// Its clock.
+    pub clock: &'a str,
+    /// The ports that `dut_port` hands out, by their index here.
+    pub ports: &'a [&'a str],
+    /// Whether it writes a VCD file.
+    pub traces: bool,
+}
+
+impl Model<'_> {
+    /// Returns the library. `on_build` is called first if it is not in the cache.
+    pub fn build(&self, on_build: impl FnOnce()) -> Result<PathBuf, EdaError> {
+        let versions = Tool::Verilator.version()? + &Tool::Compiler.version()?;
+        let ports: String = self.ports.iter().map(|port| format!("&dut.{port}, ")).collect();
+        let header = format!("#define CLOCK {}\n#define PORTS {ports}\n", self.clock);
+        let sources = self.rtl.preprocessed_sources()?;
+        let traces = self.traces.to_string();
+        let inputs = [&versions, VERILATOR_FLAGS, COMPILER_FLAGS, OPTIMIZATION, SHIM, &header, &traces, self.rtl.top, self.rtl.verilog, &sources];
+        let library = format!("dut{DLL_SUFFIX}");
+        let folder = cache::entry("models", &inputs, |folder| {
+            on_build();
+            cache::write(folder, "ports.h", &header)?;
+            cache::write(folder, "design.v", self.rtl.verilog)?;
+            cache::write(folder, "kernel.sv", &sources)?;
+            self.compile(folder, &versions, &library)
+        })?;
+        Ok(folder.join(library))
+    }
+
+    fn compile(&self, folder: &Path, versions: &str, library: &str) -> Result<(), EdaError> {
+        let mut verilator = Tool::Verilator.command()?;
+        verilator.current_dir(folder).args(VERILATOR_FLAGS.split(' ')).args(self.traces.then_some("--trace"));
+        Tool::Verilator.run(verilator.args(["--top-module", self.rtl.top, "design.v", "kernel.sv"]))?;
+
+        // One translation unit reads Verilator's headers once, and they are most of the work.
+        let generated = folder.join("obj");
+        let names = fs::read_dir(&generated).at(&generated)?.flatten().map(|entry| entry.file_name().display().to_string());
+        let mut includes: Vec<_> = names.filter(|name| name.ends_with(".cpp")).map(|name| format!("#include \"{name}\"\n")).collect();
+        includes.sort();
+        cache::write(folder, "model.cpp", &(includes.concat() + SHIM))?;
+
+        let root = Tool::Verilator.run(Tool::Verilator.command()?.args(["--getenv", "VERILATOR_ROOT"]))?;
+        let include = Path::new(root.trim()).join("include");
+        let runtime = thread::scope(|scope| {
+            let runtime = scope.spawn(|| runtime(&include, versions, self.traces));
+            Tool::Compiler.run(compiler(folder, &include, self.traces)?.args([OPTIMIZATION, "-Iobj", "-c", "model.cpp"]))?;
+            runtime.join().expect("compiling does not panic")
+        })?;
+        Tool::Compiler.run(compiler(folder, &include, self.traces)?.args(["-shared", "-o", library, "model.o"]).arg(runtime))?;
+        let object = folder.join("model.o");
+        fs::remove_file(&object).at(&object)?;
+        fs::remove_dir_all(&generated).at(&generated)
+    }
+}
+
+/// Verilator's own library, which is the same for every model.
+fn runtime(include: &Path, versions: &str, traces: bool) -> Result<PathBuf, EdaError> {
+    let parts = ["verilated", "verilated_threads"].into_iter().chain(traces.then_some("verilated_vcd_c"));
+    let text: String = parts.map(|part| format!("#include \"{part}.cpp\"\n")).collect();
+    let folder = cache::entry("runtimes", &[versions, COMPILER_FLAGS, &text], |folder| {
+        cache::write(folder, "runtime.cpp", &text)?;
+        Tool::Compiler.run(compiler(folder, include, traces)?.args(["-O1", "-c", "runtime.cpp"])).map(drop)
+    })?;
+    Ok(folder.join("runtime.o"))
+}
+
+fn compiler(folder: &Path, include: &Path, traces: bool) -> Result<Command, EdaError> {
+    let mut command = Tool::Compiler.command()?;
+    command.current_dir(folder).args(COMPILER_FLAGS.split(' ')).arg(format!("-DVM_TRACE={}", u8::from(traces)));
+    command.arg("-I").arg(include).arg("-I").arg(include.join("vltstd"));
+    Ok(command)
+}
+
+impl Rtl<'_> {
+    /// The user's sources as one text with their includes in it, which is what a cache must compare.
+    pub(crate) fn preprocessed_sources(&self) -> Result<String, EdaError> {
+        if self.sources.is_empty() {
+            return Ok(String::new());
+        }
+        let sources = self.sources.iter().map(|source| path::absolute(source).at(source)).collect::<Result<Vec<_>, _>>()?;
+        Tool::Verilator.run(Tool::Verilator.command()?.args(["-E", "--relative-includes"]).args(sources))
+    }
+}

@@ -1,0 +1,48 @@
+//! The performance counters.
+
+use tilewright_model::registers::Counter;
+
+use super::Jobs;
+use crate::rtl::{Signal, module, with_reset};
+
+/// What there is to count in a cycle.
+pub(crate) struct Events {
+    pub read_beat: Signal,
+    pub write_beat: Signal,
+    pub tile: Signal,
+    pub kernel_busy: Signal,
+}
+
+pub(crate) struct Counts {
+    /// The tiles of the latest job so far.
+    pub progress: Signal,
+    /// Each [`Counter`] of the last even job, and of the last odd one.
+    pub banks: [Vec<Signal>; 2],
+}
+
+pub(crate) fn count(events: &Events, jobs: Jobs, bits: u32) -> Counts {
+    module("counters", || {
+        let live = Vec::from_iter(Counter::ALL.iter().map(|counter| {
+            let event = match counter {
+                Counter::Cycles => Signal::high(),
+                Counter::ReadBeats => events.read_beat,
+                Counter::WriteBeats => events.write_beat,
+                Counter::Tiles => events.tile,
+                Counter::KernelBusyCycles => events.kernel_busy,
+            };
+            // The cycles before `load` and after `finish` belong to the job too.
+            let initial = if *counter == Counter::Cycles { UNCOUNTED_CYCLES } else { 0 };
+            let count = with_reset(jobs.load, || Signal::state(&counter.name(), bits, initial));
+            count.when(event, count + 1)
+        }));
+        let is_odd = jobs.finished.bit(0);
+        let bank = |name: &str, is_due: Signal| {
+            let saves = (jobs.finish & is_due).named(&format!("save_{name}"));
+            Counter::ALL.iter().zip(&live).map(|(counter, count)| count.held(&format!("{name}_{}", counter.name()), saves)).collect()
+        };
+        Counts { progress: live[Counter::Tiles as usize], banks: [bank("even", !is_odd), bank("odd", is_odd)] }
+    })
+}
+
+/// From the handshake of the start command to the cycle after `load`, and from `finish` to the interrupt.
+const UNCOUNTED_CYCLES: u64 = 7;

@@ -1,0 +1,11 @@
+//! The registers: what the host writes, the life of a job, and what the host reads.
+
+mod counters;
+mod descriptor;
+mod jobs;
+mod readback;
+
+pub(crate) use counters::{Events, count};
+pub(crate) use descriptor::Descriptor;
+pub(crate) use jobs::{Activity, Jobs, command};
+pub(crate) use readback::answer_reads;

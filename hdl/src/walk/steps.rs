@@ -1,0 +1,81 @@
+//! The one walker: it counts through a job's grid of tiles, in the job's loop order.
+//!
+//! A step takes three cycles, which leaves one for each comparison and addition.
+//! Tiles of fewer than three words are the only ones that this slows.
+
+use tilewright_model::descriptor::AxisField;
+
+use crate::control::Descriptor;
+use crate::rtl::{Signal, all, one_hot};
+use crate::stream::Stream;
+
+/// No two stages are ever more than three tiles of one operand apart.
+pub(crate) const TURN_BITS: u32 = 2;
+
+/// The current step. It and its cursors hold still while it is offered.
+pub(crate) struct Steps {
+    pub axes: Vec<AxisStep>,
+    /// The low bits of the number of steps taken.
+    pub turn: Signal,
+    /// Every step has been taken.
+    pub is_finished: Signal,
+    was_taken: Signal,
+}
+
+pub(crate) struct AxisStep {
+    pub is_first: Signal,
+    pub is_last: Signal,
+    /// This axis leaves its tile: for the next or, if it `wraps`, for the first.
+    moves: Signal,
+    wraps: Signal,
+}
+
+impl Steps {
+    pub fn new(job: &Descriptor) -> Stream<Self> {
+        let valid = Signal::flag("step_valid");
+        let ready = Signal::wire("step_ready", 1);
+        let was_taken = (valid & ready).pulse("step_taken");
+        let name = |axis: usize, what: &str| format!("{what}_{}", job.card.axes[axis].name);
+        let is_last: Vec<_> = (0..job.card.rank()).map(|axis| Signal::register(&name(axis, "is_last"), 1)).collect();
+
+        let axes = Vec::from_iter((0..job.card.rank()).map(|axis| {
+            let inner_axes = job.axis(axis, AxisField::InnerAxes);
+            let others = is_last.iter().enumerate().filter(|&(other, _)| other != axis);
+            let is_due = all(others.map(|(other, &is_last)| is_last | !inner_axes.bit(other as u32)));
+            let moves = (valid & ready & is_due).pulse(&name(axis, "moves"));
+            let wraps = (valid & ready & is_due & is_last[axis]).pulse(&name(axis, "wraps"));
+
+            let last_tile = job.axis(axis, AxisField::LastTile);
+            let index = Signal::state(&name(axis, "index"), last_tile.width(), 0);
+            index.when(wraps, 0).when(moves, index + 1);
+            let is_first = Signal::state(&name(axis, "is_first"), 1, 1).when(moves, wraps);
+            AxisStep { is_first, is_last: is_last[axis].otherwise(index.equals(last_tile)), moves, wraps }
+        }));
+
+        let was_final = all(axes.iter().map(|axis| axis.wraps));
+        let is_settling = Signal::state("step_settling", 1, 1).otherwise(was_taken & !was_final);
+        valid.when(is_settling, 1).when(ready, 0);
+        let is_finished = Signal::flag("is_finished").when(was_final, 1);
+        Stream { valid, ready, data: Self { axes, turn: Signal::counter("turn", TURN_BITS, was_taken), is_finished, was_taken } }
+    }
+
+    /// A position on `axis`, which starts at `first` and grows by `step` a tile.
+    pub fn position(&self, name: &str, axis: usize, first: Signal, step: Signal) -> Signal {
+        let AxisStep { moves, wraps, .. } = self.axes[axis];
+        let position = Signal::state(name, first.width(), first);
+        position.when(wraps, first).when(moves, position.plus(step))
+    }
+
+    /// An address, which starts at `first` and changes by the jump of the axis that goes on to its next tile.
+    pub fn address(&self, name: &str, first: Signal, jumps: &[Signal]) -> Signal {
+        let options = self.axes.iter().zip(jumps).map(|(axis, &jump)| (axis.moves & !axis.wraps, jump));
+        let jump = one_hot(options).held(&format!("{name}_jump"), self.was_taken);
+        let address = Signal::state(name, first.width(), first);
+        address.when(self.was_taken.pulse(&format!("{name}_jumps")), address + jump)
+    }
+
+    /// `usual`, or `last` in the last tile of `axis`.
+    pub fn ragged(&self, axis: usize, usual: Signal, last: Signal) -> Signal {
+        self.axes[axis].is_last.mux(last, usual)
+    }
+}

@@ -1,0 +1,82 @@
+//! From an array in numpy's terms to a tensor in an operand's.
+
+use tilewright_model::{Card, Element, Format, Layout, Operand, PerAxis, Shape, Tensor};
+
+use crate::Error;
+use crate::tensor::{Array, dense_bytes};
+
+/// How an array's axes stand to the design's.
+#[derive(Clone, Copy, Debug)]
+pub struct Form {
+    /// How many of the design's axes the array has.
+    rank: usize,
+    /// The length of a last axis that holds channels.
+    channels: Option<usize>,
+}
+
+impl Form {
+    /// The form of an array of `found` elements and the numpy shape `shape`, if `operand` takes it.
+    /// A raw operand takes fewer axes than the design has, or one more for channels.
+    pub fn of(card: &Card, operand: &Operand, found: Element, shape: &[usize]) -> Result<Self, Error> {
+        dense_bytes::<u8>(shape)?;
+        let rank = card.rank();
+        let last_axis = shape.last().copied().filter(|_| shape.len() == rank + 1);
+        let channels = match operand.format {
+            Format::Raw { .. } if shape.len() <= rank => return Ok(Self { rank: shape.len(), channels: None }),
+            Format::Raw { .. } => last_axis.unwrap_or(1).max(1),
+            Format::Typed { element, .. } if element != found => {
+                return Err(Error::WrongElement { operand: operand.name.clone(), expected: element, found });
+            }
+            Format::Typed { channels, .. } => channels as usize,
+        };
+        if last_axis == Some(channels) || (shape.len() == rank && channels == 1) {
+            return Ok(Self { rank, channels: last_axis });
+        }
+        let axes = card.axes.iter().rev().map(|axis| axis.name.clone());
+        let expected = Vec::from_iter(axes.chain((channels > 1).then(|| channels.to_string()))).join(", ");
+        let hint = last_axis.map(|found| format!("; for {found} channels the design needs channels = {found}")).unwrap_or_default();
+        Err(Error::WrongShape { operand: operand.name.clone(), expected: format!("[{expected}]"), found: shape.into(), hint })
+    }
+
+    /// The numpy shape of an array of this form.
+    pub fn array_shape(self, shape: Shape) -> Vec<usize> {
+        // A halo can give a tile an axis that its tensor lacks.
+        let rank = shape.iter().rposition(|&size| size > 1).map_or(0, |axis| axis + 1).max(self.rank);
+        shape[..rank].iter().rev().map(|&size| size as usize).chain(self.channels).collect()
+    }
+
+    /// The form that the design gives `operand`. A raw one has no channels.
+    pub fn declared(card: &Card, operand: &Operand) -> Self {
+        let channels = match operand.format {
+            Format::Typed { channels, .. } if channels > 1 => Some(channels as usize),
+            _ => None,
+        };
+        Self { rank: card.rank(), channels }
+    }
+
+    /// The scalars in an element.
+    pub fn channels(self) -> usize {
+        self.channels.unwrap_or(1)
+    }
+
+    /// The size on the design's axes of an array of this form.
+    pub fn shape(self, array_shape: &[usize]) -> Shape {
+        Shape::from_fn(|axis| self.rank.checked_sub(axis + 1).map_or(1, |axis| array_shape[axis] as u32))
+    }
+
+    pub(crate) fn tensor(self, operand: &Operand, array: &Array) -> Result<Tensor, Error> {
+        let channels = self.channels();
+        let numpy_axis = |axis: usize| self.rank.checked_sub(axis + 1);
+        let has_stride = |axis: usize, stride| array.shape[axis] == 1 || array.strides[axis] == stride;
+        let is_contiguous = numpy_axis(0).is_none_or(|axis| has_stride(axis, channels)) && self.channels.is_none_or(|_| has_stride(self.rank, 1));
+        if !is_contiguous && !array.shape.contains(&0) {
+            return Err(Error::NotContiguous { operand: operand.name.clone(), strides: array.strides.clone() });
+        }
+        let stride = |axis| if axis == 0 { channels } else { numpy_axis(axis).map_or(0, |axis| array.strides[axis]) };
+        Ok(Tensor {
+            address: array.bus_address(),
+            shape: self.shape(&array.shape),
+            layout: Layout { pitch_bytes: PerAxis::from_fn(|axis| (stride(axis) as u64).wrapping_mul(array.element.bytes().into())) },
+        })
+    }
+}

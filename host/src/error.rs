@@ -1,0 +1,94 @@
+//! Why the driver refused or a job failed.
+
+use std::fmt;
+use std::sync::Arc;
+
+use tilewright_model::{CardError, Element, JobError};
+
+use crate::TransportError;
+
+/// Why the driver refused or a job failed.
+#[derive(Clone, Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{0}")]
+    Transport(Arc<TransportError>),
+    #[error("this is not a Tilewright engine: its first register reads {magic:#010x}")]
+    NotAnEngine { magic: u32 },
+    #[error("the engine has register map {found}, and this driver knows {known}; use a newer driver")]
+    UnknownVersion { found: u32, known: u32 },
+    #[error(transparent)]
+    Card(#[from] CardError),
+    #[error("device lost: its registers read as all ones")]
+    DeviceLost,
+
+    #[error(transparent)]
+    Job(#[from] JobError),
+    #[error("the design has no {kind} `{name}`; it has {known}")]
+    UnknownOperand { kind: &'static str, name: String, known: String },
+    #[error("`{operand}` is given twice")]
+    BoundTwice { operand: String },
+    #[error("`{operand}` takes {expected} elements, but the tensor holds {found}")]
+    WrongElement { operand: String, expected: Element, found: Element },
+    #[error("`{operand}` takes a tensor of shape {expected}, but this one has shape {found:?}{hint}")]
+    WrongShape { operand: String, expected: String, found: Vec<usize>, hint: String },
+    #[error("the elements along a row of `{operand}` must be next to each other, but its strides are {strides:?}")]
+    NotContiguous { operand: String, strides: Vec<usize> },
+    #[error("the tensor for `{operand}` belongs to another device")]
+    ForeignTensor { operand: String },
+    #[error("{0}")]
+    WrongKernel(&'static str),
+    #[error("a tensor of shape {shape:?} is too large: the limit is {} elements an axis, in what memory can hold", u32::MAX)]
+    TensorTooLarge { shape: Vec<usize> },
+    #[error("a view of {view} does not fit a tensor of shape {shape:?}")]
+    ViewOutside { view: String, shape: Vec<usize> },
+    #[error("a view whose elements overlap cannot be written")]
+    ViewOverlaps,
+    #[error("the tensor is in use: {0}")]
+    InUse(&'static str),
+    #[error("the step ended before its tile of `{operand}` was written")]
+    OutputUnwritten { operand: String },
+    #[error("the pipeline was finished after {done} of its {tiles} steps")]
+    StepsLeft { done: u64, tiles: u64 },
+
+    #[error("the job timed out at tile {tile} of {tiles}, waiting for {stage}")]
+    Timeout { stage: Stage, tile: u64, tiles: u64 },
+    #[error("the job hangs at tile {tile} of {tiles}, waiting for {stage}")]
+    Hang { stage: Stage, tile: u64, tiles: u64 },
+    #[error("the bus answered with an error for `{operand}` at address {address:#x}{}", tile.map(|tile| format!(", in tile {tile}")).unwrap_or_default())]
+    Bus { operand: String, address: u64, tile: Option<u64> },
+    #[error("the job was aborted")]
+    Aborted,
+    #[error("the job was cancelled, since one before it failed")]
+    Cancelled,
+    #[error("the engine cannot stop, since memory does not answer its open bursts; the tensors of its jobs stay reserved")]
+    CannotStop,
+}
+
+impl From<TransportError> for Error {
+    fn from(error: TransportError) -> Self {
+        Self::Transport(Arc::new(error))
+    }
+}
+
+/// What a job is waiting for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Memory owes the engine data.
+    Import,
+    /// The bus is idle.
+    Kernel,
+    /// Memory owes the engine an answer to a write.
+    Export,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Import => "import: memory has not answered a read",
+            Self::Kernel => "the kernel to release it",
+            Self::Export => "export: memory has not answered a write",
+        })
+    }
+}

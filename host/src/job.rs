@@ -1,0 +1,153 @@
+//! Describes a job, and submits it.
+
+use tilewright_model::{Binding, Coverage, Direction, Halo, Job, JobError, KernelKind, Offset, Order, Plan, Shape, Tile};
+
+use crate::allocation::Use;
+use crate::binding::Form;
+use crate::tensor::Array;
+use crate::{Device, Error, Event, Pipeline, Scalar, Tensor};
+
+/// A job that is being described. A mistake is reported when it is submitted.
+#[must_use = "a job does nothing until it is submitted"]
+pub struct JobBuilder<'a> {
+    device: &'a Device,
+    operands: Vec<Choices>,
+    job: Job,
+    mistake: Option<Error>,
+}
+
+#[derive(Clone, Default)]
+struct Choices {
+    array: Option<Array>,
+    offset: Option<Offset>,
+    halo: Option<Halo>,
+}
+
+/// A job that obeys every rule.
+pub(crate) struct Checked {
+    pub plan: Plan,
+    pub arrays: Vec<(Array, Form)>,
+}
+
+impl<'a> JobBuilder<'a> {
+    pub(crate) fn new(device: &'a Device) -> Self {
+        Self { device, operands: vec![Choices::default(); device.card().operands.len()], job: Job::default(), mistake: None }
+    }
+
+    /// Has the job read `tensor` as the input `name`.
+    pub fn input<T: Scalar>(self, name: &str, tensor: &Tensor<T>) -> Self {
+        self.bind(name, Direction::Input, &tensor.array)
+    }
+
+    /// Has the job write `tensor` as the output `name`.
+    pub fn output<T: Scalar>(self, name: &str, tensor: &Tensor<T>) -> Self {
+        self.bind(name, Direction::Output, &tensor.array)
+    }
+
+    /// Uses another output tile than the design's.
+    pub fn tile(mut self, tile: impl Into<Shape>) -> Self {
+        self.job.tile = Some(tile.into());
+        self
+    }
+
+    /// Uses another loop order than the design's.
+    pub fn order(mut self, order: Order) -> Self {
+        self.job.order = Some(order);
+        self
+    }
+
+    /// Gives the raw input `name` another halo than the design's.
+    pub fn halo(self, name: &str, halo: Halo) -> Self {
+        self.choose(name, Some(Direction::Input), |choices| {
+            choices.halo = Some(halo);
+            Ok(())
+        })
+    }
+
+    /// Works on a box of the tensors only. Halos come from the elements around it, so regions join without seams.
+    pub fn region(mut self, offset: impl Into<Offset>, shape: impl Into<Shape>) -> Self {
+        self.job.coverage = Coverage::Region(Tile { offset: offset.into(), shape: shape.into() });
+        self
+    }
+
+    /// Works on one tile, anywhere. What lies outside a tensor is imported as zeros, and is not exported.
+    pub fn one_tile(mut self, offset: impl Into<Offset>, shape: impl Into<Shape>) -> Self {
+        self.job.coverage = Coverage::OneTile(Tile { offset: offset.into(), shape: shape.into() });
+        self
+    }
+
+    /// Puts the region or the one tile at another offset in the tensor of the operand `name`.
+    pub fn at(self, name: &str, offset: impl Into<Offset>) -> Self {
+        self.choose(name, None, |choices| {
+            choices.offset = Some(offset.into());
+            Ok(())
+        })
+    }
+
+    /// Queues the job behind those submitted before. It holds its tensors until it ends.
+    pub fn submit(self) -> Result<Event, Error> {
+        if self.device.card().kernel == KernelKind::Host {
+            return Err(Error::WrongKernel("the CPU is this design's kernel, so use start() and step through the tiles"));
+        }
+        let device = self.device;
+        self.check()?.enqueue(device)
+    }
+
+    /// Starts the job on a design whose kernel is the CPU.
+    pub fn start(self) -> Result<Pipeline, Error> {
+        if self.device.card().kernel != KernelKind::Host {
+            return Err(Error::WrongKernel("only a design with interface = \"host\" can be stepped through; use submit()"));
+        }
+        Pipeline::start(self.device, self.check()?)
+    }
+
+    fn bind(self, name: &str, direction: Direction, array: &Array) -> Self {
+        let is_ours = array.allocation.device == self.device.id;
+        self.choose(name, Some(direction), |choices| match choices.array.replace(array.clone()) {
+            Some(_) => Err(Error::BoundTwice { operand: name.into() }),
+            None if !is_ours => Err(Error::ForeignTensor { operand: name.into() }),
+            None => Ok(()),
+        })
+    }
+
+    fn choose(mut self, name: &str, direction: Option<Direction>, choose: impl FnOnce(&mut Choices) -> Result<(), Error>) -> Self {
+        let chosen = operand_index(self.device, name, direction).and_then(|operand| choose(&mut self.operands[operand]));
+        self.mistake = self.mistake.or(chosen.err());
+        self
+    }
+
+    fn check(mut self) -> Result<Checked, Error> {
+        if let Some(mistake) = self.mistake {
+            return Err(mistake);
+        }
+        let card = self.device.card();
+        let mut arrays = Vec::new();
+        for (operand, Choices { array, offset, halo }) in card.operands.iter().zip(self.operands) {
+            let array = array.ok_or_else(|| JobError::Unbound { operand: operand.name.clone() })?;
+            let form = Form::of(card, operand, array.element, &array.shape)?;
+            self.job.bindings.push(Binding { tensor: form.tensor(operand, &array)?, offset, halo });
+            arrays.push((array, form));
+        }
+        Ok(Checked { plan: self.job.plan(card)?, arrays })
+    }
+}
+
+impl Checked {
+    pub fn enqueue(&self, device: &Device) -> Result<Event, Error> {
+        let claims = device.card().operands.iter().zip(&self.arrays).map(|(operand, (array, _))| {
+            array.allocation.claim(if operand.direction == Direction::Input { Use::JobRead } else { Use::JobWrite })
+        });
+        let claims = claims.collect::<Result<_, _>>()?;
+        let outcome = device.queue().submit(self.plan.clone(), claims)?;
+        Ok(Event::new(device.clone(), outcome, self.plan.tiler.count()))
+    }
+}
+
+pub(crate) fn operand_index(device: &Device, name: &str, direction: Option<Direction>) -> Result<usize, Error> {
+    let operands = device.card().operands.iter().enumerate().filter(|(_, operand)| direction.is_none_or(|wanted| operand.direction == wanted));
+    operands.clone().find(|(_, operand)| operand.name == name).map(|(index, _)| index).ok_or_else(|| {
+        let known = Vec::from_iter(operands.map(|(_, operand)| format!("`{}`", operand.name)));
+        let kind = direction.map_or("operand", Direction::name);
+        Error::UnknownOperand { kind, name: name.into(), known: if known.is_empty() { "none".into() } else { known.join(", ") } }
+    })
+}

@@ -1,0 +1,163 @@
+//! TTL's start, step and finish, on a design whose kernel is the CPU.
+
+use std::time::Duration;
+
+use ndarray::{ArrayD, ArrayRef, Dimension};
+use tilewright_model::registers::{Command, Register, Status, WINDOW_OPERAND_SHIFT};
+use tilewright_model::{Direction, Layout, Placement, Tensor, Tile};
+
+use crate::job::{Checked, operand_index};
+use crate::{Counters, Device, Error, Event, Scalar};
+
+/// A running job whose tiles the CPU computes. The engine imports and exports around it, as its scheme says.
+/// Dropping it before [`Pipeline::finish`] aborts the job.
+///
+/// ```no_run
+/// # use tilewright_host::{Device, Error, Tensor};
+/// # fn halve(device: &Device, src: &Tensor<u8>, dst: &Tensor<u8>) -> Result<(), Error> {
+/// let timeout = std::time::Duration::from_secs(1);
+/// let mut pipeline = device.job().input("src", src).output("dst", dst).start()?;
+/// while let Some(mut step) = pipeline.step(timeout)? {
+///     let tile = step.input::<u8>("src")?;
+///     step.output("dst", &(tile / 2))?;
+/// }
+/// pipeline.finish(timeout)?;
+/// # Ok(())
+/// # }
+/// ```
+pub struct Pipeline {
+    device: Device,
+    job: Checked,
+    event: Event,
+    /// The steps that have been released.
+    done: u64,
+    /// While a step is open, the outputs that it has yet to write.
+    unwritten: Option<Vec<usize>>,
+}
+
+/// One tile of every operand.
+pub struct Step<'a> {
+    pipeline: &'a mut Pipeline,
+    tile: Tile,
+}
+
+impl Pipeline {
+    pub(crate) fn start(device: &Device, job: Checked) -> Result<Self, Error> {
+        if !device.queue().is_empty() {
+            return Err(Error::WrongKernel("the CPU can step through one job at a time; finish the other first"));
+        }
+        Ok(Self { event: job.enqueue(device)?, device: device.clone(), job, done: 0, unwritten: None })
+    }
+
+    /// Ends the step before, and waits for the next. Returns `None` after the last.
+    pub fn step(&mut self, timeout: Duration) -> Result<Option<Step<'_>>, Error> {
+        self.release()?;
+        let Some(tile) = self.job.plan.tile_at(self.done) else { return Ok(None) };
+        // The job cannot end well before its last step, so any outcome is an error.
+        let opens = |status| self.event.outcome().map(|outcome| outcome.map(drop)).or((Status::WindowOpen.of(status) == 1).then_some(Ok(())));
+        self.device.wait_for(timeout, opens)??;
+        self.unwritten = Some(self.device.card().operands_going(Direction::Output).map(|(output, _)| output).collect());
+        Ok(Some(Step { pipeline: self, tile }))
+    }
+
+    /// Ends the last step, and waits until every tile has been exported.
+    pub fn finish(mut self, timeout: Duration) -> Result<Counters, Error> {
+        self.release()?;
+        if self.done < self.event.tiles() && self.event.outcome().is_none() {
+            return Err(Error::StepsLeft { done: self.done, tiles: self.event.tiles() });
+        }
+        self.event.wait(timeout)
+    }
+
+    fn release(&mut self) -> Result<(), Error> {
+        match self.unwritten.as_deref() {
+            None => Ok(()),
+            Some(_) if self.event.outcome().is_some() => self.event.wait(Duration::ZERO).map(drop),
+            // Its buffer holds an older tile, which must not reach memory.
+            Some([output, ..]) => Err(Error::OutputUnwritten { operand: self.device.card().operands[*output].name.clone() }),
+            Some([]) => {
+                (self.done, self.unwritten) = (self.done + 1, None);
+                self.device.queue().command(Command::Release)
+            }
+        }
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        if self.event.outcome().is_none() {
+            // If the engine cannot stop, the queue keeps the job's memory.
+            self.device.abort().ok();
+        }
+    }
+}
+
+/// One operand's tile, as the window shows it.
+struct Window {
+    operand: usize,
+    /// Its rows, at their offsets in the buffer.
+    rows: Tensor,
+    array_shape: Vec<usize>,
+}
+
+impl Step<'_> {
+    /// The output tile: where it lies, and its true size.
+    pub fn tile(&self) -> Tile {
+        self.tile
+    }
+
+    /// The tile of the input `name` with its halo, with the axes of that input's tensor.
+    pub fn input<T: Scalar>(&mut self, name: &str) -> Result<ArrayD<T>, Error> {
+        let window = self.window::<T>(name, Direction::Input)?;
+        let mut scalars = vec![T::zeroed(); window.array_shape.iter().product()];
+        let mut queue = self.pipeline.device.queue();
+        let rows = bytemuck::cast_slice_mut::<T, u8>(&mut scalars).chunks_mut(window.rows.row_bytes() as usize);
+        for (pointer, row) in window.pointers().zip(rows) {
+            queue.transport.write(Register::WindowPointer as u32, pointer)?;
+            for bytes in row.chunks_mut(4) {
+                bytes.copy_from_slice(&queue.transport.read(Register::WindowData as u32)?.to_le_bytes()[..bytes.len()]);
+            }
+        }
+        // A card that has gone reads as all ones, which only the status can tell from data.
+        queue.status()?;
+        Ok(ArrayD::from_shape_vec(window.array_shape, scalars).expect("the vector was sized from the shape"))
+    }
+
+    /// Stores the tile of the output `name`, with the axes of that output's tensor.
+    pub fn output<T: Scalar, D: Dimension>(&mut self, name: &str, tile: &ArrayRef<T, D>) -> Result<(), Error> {
+        let window = self.window::<T>(name, Direction::Output)?;
+        if tile.shape() != window.array_shape {
+            let expected = format!("{:?}", window.array_shape);
+            return Err(Error::WrongShape { operand: name.into(), expected, found: tile.shape().into(), hint: String::new() });
+        }
+        let scalars: Vec<_> = tile.iter().copied().collect();
+        let mut queue = self.pipeline.device.queue();
+        for (pointer, row) in window.pointers().zip(bytemuck::cast_slice::<T, u8>(&scalars).chunks(window.rows.row_bytes() as usize)) {
+            queue.transport.write(Register::WindowPointer as u32, pointer)?;
+            for bytes in row.chunks(4) {
+                queue.transport.write(Register::WindowData as u32, bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)))?;
+            }
+        }
+        self.pipeline.unwritten.iter_mut().for_each(|unwritten| unwritten.retain(|&output| output != window.operand));
+        Ok(())
+    }
+
+    fn window<T: Scalar>(&self, name: &str, direction: Direction) -> Result<Window, Error> {
+        let Pipeline { device, job, .. } = &*self.pipeline;
+        let operand = operand_index(device, name, Some(direction))?;
+        let ((array, form), Placement { reach, halo, buffer }) = (&job.arrays[operand], &job.plan.placements[operand]);
+        if array.element != T::ELEMENT {
+            return Err(Error::WrongElement { operand: name.into(), expected: array.element, found: T::ELEMENT });
+        }
+        let mut layout = Layout { pitch_bytes: buffer.pitch_words.map(|words| words * u64::from(device.card().word_bytes)).into() };
+        layout.pitch_bytes[0] = reach.whole.layout.element_bytes();
+        let shape = halo.around(self.tile.shape);
+        Ok(Window { operand, rows: Tensor { address: 0, shape, layout }, array_shape: form.array_shape(shape) })
+    }
+}
+
+impl Window {
+    fn pointers(&self) -> impl Iterator<Item = u32> {
+        self.rows.rows().map(|row| (self.operand as u32) << WINDOW_OPERAND_SHIFT | row.start as u32)
+    }
+}

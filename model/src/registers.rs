@@ -1,0 +1,174 @@
+//! The register map, apart from the [descriptor](crate::descriptor). Every register is 32 bits wide.
+
+/// The width of a byte offset into the map.
+pub const ADDRESS_BITS: u32 = 13;
+/// What [`Register::Magic`] reads: "TILE", little-endian.
+pub const MAGIC: u32 = u32::from_le_bytes(*b"TILE");
+/// The version of the map and of the self-description.
+pub const VERSION: u32 = 1;
+/// The offset of the encoded [`Card`](crate::Card).
+pub const DESCRIPTION: u32 = 0x1000;
+/// The room that the encoded card has.
+pub const DESCRIPTION_BYTES: u32 = 0x1000;
+/// The offset of the two banks of [`Counter`]s.
+pub const COUNTERS: u32 = 0x80;
+
+/// Declares an enum whose doc comments are also the manual's text for its variants.
+macro_rules! documented {
+    ($(#[$meta:meta])* enum $name:ident { $($(#[doc = $doc:literal])+ $variant:ident $(= $value:literal)?,)+ }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum $name { $($(#[doc = $doc])+ $variant $(= $value)?,)+ }
+
+        impl $name {
+            /// Every variant.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// Its name in snake case.
+            pub fn name(self) -> alloc::string::String {
+                heck::ToSnakeCase::to_snake_case(match self { $(Self::$variant => stringify!($variant),)+ })
+            }
+
+            /// What it means, as the manual says it.
+            pub const fn meaning(self) -> &'static str {
+                match self { $(Self::$variant => concat!($($doc),+).trim_ascii(),)+ }
+            }
+        }
+    };
+}
+pub(crate) use documented;
+
+documented! {
+    /// A register for control or status. The discriminant is its offset.
+    enum Register {
+        /// Reads `TILE` in ASCII, little-endian.
+        Magic = 0x00,
+        /// Reads the version of this map.
+        Version = 0x04,
+        /// Reads the length of the self-description in bytes.
+        DescriptionBytes = 0x08,
+        /// Reads the status fields.
+        Status = 0x0c,
+        /// Reads the low 32 bits of the number of tiles that the kernel has released in the latest job.
+        Progress = 0x10,
+        /// Reads the low half of the address of the burst that failed.
+        FaultAddressLow = 0x14,
+        /// Reads the high half of that address.
+        FaultAddressHigh = 0x18,
+        /// With a host kernel, reads or writes four bytes of a tile, and advances the pointer.
+        WindowData = 0x1c,
+        /// Takes the command bits.
+        Command = 0x20,
+        /// With a host kernel, takes an operand's number in bits 31 to 28, and a byte offset in its tile, a multiple of 4.
+        WindowPointer = 0x24,
+        /// Takes 1 to enable the interrupt line, and 0 to disable it, as it is after reset.
+        InterruptEnable = 0x28,
+    }
+}
+
+/// The lowest bit of the operand's number in [`Register::WindowPointer`].
+pub const WINDOW_OPERAND_SHIFT: u32 = 28;
+
+documented! {
+    /// A bit of [`Register::Command`]. The discriminant is its number.
+    enum Command {
+        /// Queues the descriptor as a job. Ignored after a fault.
+        Start = 0,
+        /// Ends the running job with a fault, and drops the queued one.
+        Abort = 1,
+        /// Clears a fault, once the engine has stopped running.
+        Recover = 2,
+        /// Lowers the interrupt.
+        Acknowledge = 3,
+        /// With a host kernel, gives back the tiles in the window.
+        Release = 4,
+    }
+}
+
+impl Command {
+    /// The value that gives this command.
+    pub const fn mask(self) -> u32 {
+        1 << self as u32
+    }
+}
+
+documented! {
+    /// A field of [`Register::Status`]. The discriminant is its lowest bit. Bit 31 reads 0, so that all ones means no card.
+    enum Status {
+        /// The jobs that have ended without a fault, modulo 256.
+        Finished = 0,
+        /// A job is running, or draining after a fault.
+        Running = 8,
+        /// A job is queued. The descriptor must not be written.
+        Queued = 9,
+        /// With a host kernel, the window holds a tile of every operand.
+        WindowOpen = 10,
+        /// A read burst is open.
+        Reading = 11,
+        /// A write burst is open.
+        Writing = 12,
+        /// 0 for no fault, 1 for an error on a read, 2 for one on a write, 3 for an abort.
+        Fault = 16,
+        /// The number of the operand whose burst failed.
+        FaultOperand = 20,
+    }
+}
+
+impl Status {
+    /// Its width.
+    pub const fn bits(self) -> u32 {
+        match self {
+            Self::Finished => 8,
+            Self::Fault => 2,
+            Self::FaultOperand => 4,
+            _ => 1,
+        }
+    }
+
+    /// Its value in the register `status`.
+    pub const fn of(self, status: u32) -> u32 {
+        (status >> self as u32) & ((1 << self.bits()) - 1)
+    }
+}
+
+/// What [`Status::Fault`] reads when it is not 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// A read was answered with an error.
+    Read = 1,
+    /// A write was answered with an error.
+    Write = 2,
+    /// The host gave [`Command::Abort`].
+    Abort = 3,
+}
+
+impl Fault {
+    /// The fault in the register `status`.
+    pub fn of(status: u32) -> Option<Self> {
+        [Self::Read, Self::Write, Self::Abort].into_iter().find(|&fault| fault as u32 == Status::Fault.of(status))
+    }
+}
+
+documented! {
+    /// What the engine counts for each job.
+    enum Counter {
+        /// Cycles from the start of the job to the answer to its last write.
+        Cycles,
+        /// Words read from the bus.
+        ReadBeats,
+        /// Words written to the bus.
+        WriteBeats,
+        /// Steps that the kernel has finished.
+        Tiles,
+        /// Cycles in which the kernel holds a tile of every operand.
+        KernelBusyCycles,
+    }
+}
+
+impl Counter {
+    /// The offset of its low half, for the job that started when [`Status::Finished`] read `finished`.
+    /// The high half follows. Jobs alternate between two banks, since the next may end before the host looks.
+    pub const fn offset(self, finished: u32) -> u32 {
+        COUNTERS + 0x40 * (finished % 2) + 8 * self as u32
+    }
+}

@@ -1,0 +1,203 @@
+//! Holds the engine to the AXI4 rules, to its design's limits and to its jobs' tensors, in every cycle.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use tilewright_design::{Bus, Design};
+use tilewright_host::Footprint;
+use tilewright_model::Direction;
+
+use crate::axi::{FromEngine, FromMemory, Request, WriteBeat};
+
+const INCR: u64 = 1;
+
+pub(crate) struct Checker {
+    word_bytes: u64,
+    bus: Bus,
+    /// What each job that the driver has begun may touch. Traffic of no job is held to the other rules only.
+    pub jobs: VecDeque<Vec<Footprint>>,
+    /// What was offered in the cycle before and not taken.
+    stalled: FromEngine,
+    open_reads: u32,
+    open_writes: u32,
+    /// W may run ahead of AW or behind it, so each waits here for the other.
+    addresses: VecDeque<Request>,
+    strobes: VecDeque<WrittenRun>,
+    /// The burst that W is in the middle of.
+    written: WrittenRun,
+}
+
+/// The data of a write burst.
+#[derive(Clone, Default)]
+struct WrittenRun {
+    beats: u64,
+    /// The bytes with a strobe, counted from the burst's address.
+    bytes: Range<u64>,
+}
+
+type Verdict = Result<(), String>;
+
+fn ensure(holds: bool, problem: impl FnOnce() -> String) -> Verdict {
+    if holds { Ok(()) } else { Err(problem()) }
+}
+
+impl Checker {
+    pub fn new(design: &Design) -> Self {
+        Self {
+            word_bytes: design.card.word_bytes.into(),
+            bus: design.bus,
+            jobs: VecDeque::new(),
+            stalled: FromEngine::default(),
+            open_reads: 0,
+            open_writes: 0,
+            addresses: VecDeque::new(),
+            strobes: VecDeque::new(),
+            written: WrittenRun::default(),
+        }
+    }
+
+    pub fn check(&mut self, engine: &FromEngine, memory: &FromMemory) -> Verdict {
+        let ar = handshake("AR", &mut self.stalled.ar, &engine.ar, memory.ar_ready)?;
+        let aw = handshake("AW", &mut self.stalled.aw, &engine.aw, memory.aw_ready)?;
+        let w = handshake("W", &mut self.stalled.w, &engine.w, memory.w_ready)?;
+        ensure(engine.r_ready && engine.b_ready, || "RREADY or BREADY fell".into())?;
+        if let Some(request) = ar {
+            self.open_reads += 1;
+            self.check_request(request, self.open_reads)?;
+            let words = request.address..request.address.saturating_add(request.beats * self.word_bytes);
+            self.check_bounds(Direction::Input, words, self.word_bytes)?;
+        }
+        if let Some(request) = aw {
+            self.open_writes += 1;
+            self.check_request(request, self.open_writes)?;
+            self.addresses.push_back(*request);
+        }
+        if let Some(beat) = w {
+            self.check_beat(beat)?;
+        }
+        self.open_reads -= u32::from(memory.r.as_ref().is_some_and(|beat| beat.is_last));
+        self.open_writes -= u32::from(memory.b.is_some());
+        self.check_write()
+    }
+
+    fn check_request(&self, request: &Request, open_bursts: u32) -> Verdict {
+        let Request { address, beats, beat_bytes, burst_type } = *request;
+        let page = u64::from(Bus::PAGE_BYTES);
+        let rules = [
+            (burst_type == INCR, "is not INCR"),
+            (beat_bytes == self.word_bytes && address % beat_bytes == 0, "is not in whole words"),
+            (beats <= u64::from(self.bus.max_burst), "is longer than bus.max_burst"),
+            (address % page + beats * beat_bytes <= page, "crosses a 4 KiB boundary"),
+            (open_bursts <= self.bus.outstanding, "opens more than bus.outstanding"),
+        ];
+        rules.into_iter().try_for_each(|(holds, problem)| ensure(holds, || format!("the burst of {beats} beats at {address:#x} {problem}")))
+    }
+
+    fn check_beat(&mut self, beat: &WriteBeat) -> Verdict {
+        let (first, count) = (beat.strobes.trailing_zeros(), beat.strobes.count_ones());
+        let start = self.written.beats * self.word_bytes + u64::from(first);
+        if self.written.beats == 0 {
+            self.written.bytes = start..start;
+        }
+        let is_one_run = count > 0 && first + count + beat.strobes.leading_zeros() == u64::BITS && start == self.written.bytes.end;
+        ensure(is_one_run, || format!("the strobes {:#b} leave a gap in their burst", beat.strobes))?;
+        self.written.beats += 1;
+        self.written.bytes.end += u64::from(count);
+        if beat.is_last {
+            self.strobes.push_back(std::mem::take(&mut self.written));
+        }
+        Ok(())
+    }
+
+    fn check_write(&mut self) -> Verdict {
+        let Some(&Request { address, beats, .. }) = self.addresses.front() else { return Ok(()) };
+        let misplaced = || format!("WLAST is not on beat {beats} of the burst at {address:#x}");
+        let Some(written) = self.strobes.pop_front() else { return ensure(self.written.beats < beats, misplaced) };
+        self.addresses.pop_front();
+        ensure(written.beats == beats, misplaced)?;
+        self.check_bounds(Direction::Output, address + written.bytes.start..address.saturating_add(written.bytes.end), 1)
+    }
+
+    /// Every `unit` of `addresses` must hold a byte of a row of a tensor that goes in `direction`.
+    fn check_bounds(&self, direction: Direction, addresses: Range<u64>, unit: u64) -> Verdict {
+        let mut next = addresses.start;
+        while next < addresses.end && !self.jobs.is_empty() {
+            let mut tensors = self.jobs.iter().flatten().filter(|footprint| footprint.direction == direction);
+            let (_, row) = tensors.find_map(|footprint| footprint.tensor.find(&(next..next + unit))).ok_or_else(|| {
+                let verb = if direction == Direction::Input { "read" } else { "wrote" };
+                format!("the engine {verb} {next:#x}, which lies outside every {} of its job", direction.name())
+            })?;
+            next = row.end.next_multiple_of(unit);
+        }
+        Ok(())
+    }
+}
+
+/// Returns what is taken in this cycle, having checked that what was not taken before is still offered.
+fn handshake<'a, T: Copy + PartialEq>(channel: &str, stalled: &mut Option<T>, offered: &'a Option<T>, ready: bool) -> Result<Option<&'a T>, String> {
+    ensure(stalled.is_none() || stalled == offered, || format!("{channel} changed before it was taken"))?;
+    *stalled = if ready { None } else { *offered };
+    Ok(offered.as_ref().filter(|_| ready))
+}
+
+#[cfg(test)]
+mod tests {
+    use tilewright_model::{Layout, Tensor};
+
+    use super::*;
+
+    fn burst(address: u64, beats: u64) -> Option<Request> {
+        Some(Request { address, beats, beat_bytes: 8, burst_type: INCR })
+    }
+
+    fn read(address: u64, beats: u64) -> FromEngine {
+        FromEngine { ar: burst(address, beats), ..idle() }
+    }
+
+    fn write(aw: Option<Request>, strobes: u64, is_last: bool) -> FromEngine {
+        FromEngine { aw, w: Some(WriteBeat { data: [0; 64], strobes, is_last }), ..idle() }
+    }
+
+    fn idle() -> FromEngine {
+        FromEngine { r_ready: true, b_ready: true, ..FromEngine::default() }
+    }
+
+    /// A job that reads and writes two rows of 12 bytes, at 0xffa and 0x101a.
+    fn verdict(cycles: &[FromEngine], ready: bool) -> Verdict {
+        let design = "name = 'd'\nbus = { max_burst = 4, outstanding = 2 }\ntiling.tile.x = 8\nkernel.builtin = 'instant'\ninput.a.element = 'u8'";
+        let mut checker = Checker::new(&design.parse().unwrap());
+        let tensor = Tensor { address: 0xffa, shape: [12, 2].into(), layout: Layout::spaced(1, 32, 0) };
+        checker.jobs.push_back([Direction::Input, Direction::Output].map(|direction| Footprint { tensor, direction }).into());
+        let memory = FromMemory { ar_ready: ready, aw_ready: ready, w_ready: ready, ..FromMemory::default() };
+        cycles.iter().try_for_each(|engine| checker.check(engine, &memory))
+    }
+
+    #[test]
+    fn legal_traffic_passes() {
+        let cycles = [read(0xff8, 1), read(0x1018, 2), write(None, 0xfc, false), write(burst(0x1018, 2), 0x3f, true)];
+        assert_eq!(verdict(&cycles, true), Ok(()));
+        assert_eq!(verdict(&[read(0xff8, 1), read(0xff8, 1)], false), Ok(()));
+    }
+
+    #[test]
+    fn each_rule_can_fail() {
+        let fails = |cycles: &[FromEngine], ready, problem: &str| {
+            let found = verdict(cycles, ready).unwrap_err();
+            assert!(found.contains(problem), "{found}");
+        };
+        fails(&[read(0xff8, 2)], true, "crosses a 4 KiB");
+        fails(&[read(0x1000, 5)], true, "max_burst");
+        fails(&[read(0xffa, 1)], true, "whole words");
+        fails(&[read(0x1000, 2)], true, "read 0x1008");
+        fails(&[read(0x1000, 1), read(0x1000, 1), read(0x1000, 1)], true, "outstanding");
+        fails(&[read(0x1000, 1), idle()], false, "AR changed");
+        fails(&[write(None, 1, true), write(None, 3, true)], false, "W changed");
+        fails(&[write(None, 0b101, true)], true, "gap");
+        fails(&[write(None, 0, true)], true, "gap");
+        fails(&[write(None, 0x7f, false), write(None, 1, true)], true, "gap");
+        fails(&[write(burst(0x1000, 1), 1, false)], true, "WLAST");
+        fails(&[write(burst(0x1000, 2), 1, true)], true, "WLAST");
+        fails(&[write(burst(0x1000, 1), 0x7f, true)], true, "wrote 0x1006");
+        fails(&[FromEngine::default()], true, "RREADY");
+    }
+}

@@ -1,0 +1,125 @@
+//! The Verilated circuit, and the pins through which it is driven.
+
+use std::ffi::{CString, c_char, c_int, c_void};
+use std::fs::File;
+use std::path::Path;
+use std::ptr;
+
+use libloading::Library;
+use tilewright_design::Design;
+use tilewright_eda::{Model, Rtl};
+use tilewright_hdl::Port;
+
+use crate::{Options, SimError};
+
+type Handle = *mut c_void;
+
+pub(crate) struct Dut {
+    handle: Handle,
+    ports: Vec<(Port, *mut u8)>,
+    cycle: unsafe extern "C" fn(Handle) -> bool,
+    close: unsafe extern "C" fn(Handle),
+}
+
+/// One port of a [`Dut`], which must outlive it. The simulator owns both, and uses them from one thread at a time.
+#[derive(Clone, Copy)]
+pub(crate) struct Pin {
+    address: *mut u8,
+    /// Verilator keeps a port in the smallest integer that holds it, or in an array of 32-bit words.
+    bytes: usize,
+}
+
+impl Dut {
+    pub fn new(design: &Design, options: &Options) -> Result<Self, SimError> {
+        let circuit = tilewright_hdl::generate(design)?;
+        let names: Vec<_> = circuit.ports.iter().map(|port| port.name.as_str()).collect();
+        let rtl = Rtl { top: &circuit.top, verilog: &circuit.verilog, sources: design.kernel.sources() };
+        let wave = options.wave.as_deref().map(wave_path).transpose()?;
+        let path = Model { rtl, clock: names[0], ports: &names, traces: wave.is_some() }.build(options.on_build)?;
+        // Verilator takes a seed of 0 to mean a new one each time.
+        let seed = (options.seed % c_int::MAX as u64) as c_int + 1;
+
+        // SAFETY: the library is our own build of the shim, whose functions have these types. It is never unloaded,
+        // since Verilator's runtime leaves destructors with every thread that has used it.
+        let load = || unsafe {
+            let library: &Library = Box::leak(Box::new(Library::new(&path)?));
+            let open = library.get::<unsafe extern "C" fn(c_int, *const c_char) -> Handle>(b"dut_open")?;
+            let port = library.get::<unsafe extern "C" fn(Handle, usize) -> *mut u8>(b"dut_port")?;
+            let (cycle, close) = (*library.get(b"dut_cycle")?, *library.get(b"dut_close")?);
+            let handle = open(seed, wave.as_ref().map_or(ptr::null(), |wave| wave.as_ptr()));
+            let ports = circuit.ports.iter().enumerate().map(|(index, named)| (named.clone(), port(handle, index))).collect();
+            Ok(Self { handle, ports, cycle, close })
+        };
+        let dut: Self = load().map_err(|error: libloading::Error| SimError::Load(format!("{}: {error}", path.display())))?;
+        // Inputs start as noise too.
+        circuit.ports.iter().filter(|port| port.is_input).for_each(|port| dut.pin(&port.name).set_bytes(&[0; 64]));
+        Ok(dut)
+    }
+
+    pub fn pin(&self, name: &str) -> Pin {
+        let (port, address) = self.ports.iter().find(|(port, _)| port.name == name).expect("every engine has the same ports");
+        Pin { address: *address, bytes: port.bits.div_ceil(8).next_power_of_two() as usize }
+    }
+
+    /// Runs to the next rising edge. Returns whether the Verilog has asked to stop.
+    pub fn cycle(&mut self) -> bool {
+        // SAFETY: the handle is open.
+        unsafe { (self.cycle)(self.handle) }
+    }
+}
+
+impl Drop for Dut {
+    fn drop(&mut self) {
+        // SAFETY: the handle is open, and is not used again.
+        unsafe { (self.close)(self.handle) }
+    }
+}
+
+/// Verilator says nothing when it cannot write a file, so that is tried here first.
+fn wave_path(path: &Path) -> Result<CString, SimError> {
+    // Verilator would run a name that starts with `|` as a command.
+    let absolute = File::create(path).and_then(|_| path.canonicalize());
+    let text = absolute.and_then(|path| Ok(CString::new(path.into_os_string().into_encoded_bytes())?));
+    text.map_err(|cause| SimError::Wave { path: path.into(), cause })
+}
+
+impl Pin {
+    pub fn is_high(self) -> bool {
+        // SAFETY: every port has a byte.
+        unsafe { self.address.read() != 0 }
+    }
+
+    pub fn set_high(self, is_high: bool) {
+        // SAFETY: as above.
+        unsafe { self.address.write(is_high.into()) }
+    }
+
+    /// The value of a port of up to 64 bits.
+    pub fn get(self) -> u64 {
+        // SAFETY: the port is an integer of this size, or larger.
+        unsafe {
+            match self.bytes {
+                1 => self.address.read().into(),
+                2 => self.address.cast::<u16>().read().into(),
+                4 => self.address.cast::<u32>().read().into(),
+                _ => self.address.cast::<u64>().read_unaligned(),
+            }
+        }
+    }
+
+    pub fn set(self, value: u64) {
+        self.set_bytes(&value.to_le_bytes());
+    }
+
+    /// Copies the port to the start of `bytes`.
+    pub fn get_bytes(self, bytes: &mut [u8]) {
+        // SAFETY: both sides have this many bytes.
+        unsafe { ptr::copy_nonoverlapping(self.address, bytes.as_mut_ptr(), self.bytes.min(bytes.len())) }
+    }
+
+    /// Copies the start of `bytes` to the port.
+    pub fn set_bytes(self, bytes: &[u8]) {
+        // SAFETY: both sides have this many bytes.
+        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), self.address, self.bytes.min(bytes.len())) }
+    }
+}

@@ -1,0 +1,95 @@
+//! The emitted Verilog under Verilator, as one more transport for the driver.
+//!
+//! ```no_run
+//! let device = tilewright_sim::open("design.toml")?;
+//! println!("{} has {} operands", device.card().name, device.card().operands.len());
+//! # Ok::<(), tilewright_sim::SimError>(())
+//! ```
+//!
+//! Simulated time passes only inside the driver's calls. The AXI rules and the tensors' bounds are checked in every
+//! cycle, and all that has no reset starts as noise.
+
+mod axi;
+mod checker;
+mod dut;
+mod memory;
+mod profile;
+mod register_port;
+mod simulator;
+mod store;
+
+use std::path::{Path, PathBuf};
+
+pub use profile::Profile;
+pub use simulator::{Monitor, Simulator, Tally};
+use tilewright_design::{Design, DesignError};
+use tilewright_host::Device;
+
+/// How to simulate.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The timing of the memory.
+    pub memory: Profile,
+    /// Decides the noise, and the hostile memory's moods.
+    pub seed: u64,
+    /// A VCD file to write every signal to. It is complete once the device is dropped.
+    pub wave: Option<PathBuf>,
+    /// The bus address from which tensors are allocated.
+    pub first_address: u64,
+    /// A job whose bus has been idle for this many cycles hangs.
+    pub hang_cycles: u64,
+    /// A failure for the memory to stage.
+    pub fault: Option<MemoryFault>,
+    /// Called before a build that is not in the cache.
+    pub on_build: fn(),
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { memory: Profile::Ddr, seed: 1, wave: None, first_address: 0x1_0000, hang_cycles: 10_000_000, fault: None, on_build: || () }
+    }
+}
+
+/// A failure of the memory. Beats and bursts are counted from 0 over the simulator's life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryFault {
+    /// SLVERR on this beat of R.
+    ReadError(u64),
+    /// SLVERR on the answer to this write burst, which takes no effect.
+    WriteError(u64),
+    /// No R and no B ever again, from this cycle on.
+    Silence(u64),
+}
+
+/// Why a simulation could not start or go on.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+#[non_exhaustive]
+pub enum SimError {
+    #[error(transparent)]
+    Design(#[from] DesignError),
+    #[error(transparent)]
+    Names(#[from] tilewright_hdl::NameClash),
+    #[error(transparent)]
+    Tool(#[from] tilewright_eda::EdaError),
+    #[error("cannot load the simulator: {0}")]
+    Load(String),
+    #[error("{}: cannot write the waveform: {cause}", path.display())]
+    Wave { path: PathBuf, cause: std::io::Error },
+    #[error(transparent)]
+    Driver(#[from] tilewright_host::Error),
+    #[error("in cycle {cycle}, {problem}")]
+    Violation { cycle: u64, problem: String },
+    #[error("there is no room for a tensor of {bytes} bytes in {address_bits}-bit addresses (bus.address_width) or in this machine's memory")]
+    OutOfMemory { bytes: usize, address_bits: u32 },
+}
+
+/// Simulates the design in the file `path`, with the default [`Options`].
+pub fn open(path: impl AsRef<Path>) -> Result<Device, SimError> {
+    open_with(&Design::load(path)?, &Options::default())
+}
+
+/// Simulates `design`.
+pub fn open_with(design: &Design, options: &Options) -> Result<Device, SimError> {
+    Ok(Device::new(Simulator::new(design, options)?)?)
+}

@@ -1,0 +1,219 @@
+//! An AXI4 memory with the timing of a [`Profile`].
+
+use std::collections::VecDeque;
+
+use fastrand::Rng;
+
+use crate::axi::{FromEngine, FromMemory, ReadBeat, Request, Response, WriteBeat};
+use crate::profile::{ChannelOrder, Mood};
+use crate::store::Store;
+use crate::{MemoryFault, Options, Profile, Tally};
+
+pub(crate) struct Memory {
+    pub store: Store,
+    pub tally: Tally,
+    /// What it drives in this cycle.
+    pub outputs: FromMemory,
+    profile: Profile,
+    fault: Option<MemoryFault>,
+    rng: Rng,
+    mood: Mood,
+    mood_ends: u64,
+    /// Each with the cycle when its first beat is due, and what is left of it.
+    reads: VecDeque<(u64, Request)>,
+    /// Addresses that await their data.
+    addresses: VecDeque<Request>,
+    /// The beats of every write that has not been answered. The first `matched_beats` belong to `answers`.
+    beats: VecDeque<WriteBeat>,
+    matched_beats: usize,
+    answers: VecDeque<Answer>,
+}
+
+/// A write whose address and data have both arrived.
+struct Answer {
+    due: u64,
+    request: Request,
+    /// Known once it has taken effect.
+    response: Option<Response>,
+}
+
+impl Memory {
+    pub fn new(options: &Options) -> Self {
+        let mut rng = Rng::with_seed(options.seed);
+        let mood = options.memory.mood(&mut rng);
+        Self {
+            store: Store::new(options.first_address),
+            tally: Tally::default(),
+            outputs: FromMemory::default(),
+            profile: options.memory,
+            fault: options.fault,
+            mood_ends: mood.cycles,
+            mood,
+            rng,
+            reads: VecDeque::new(),
+            addresses: VecDeque::new(),
+            beats: VecDeque::new(),
+            matched_beats: 0,
+            answers: VecDeque::new(),
+        }
+    }
+
+    pub fn has_open_bursts(&self) -> bool {
+        !(self.reads.is_empty() && self.addresses.is_empty() && self.beats.is_empty())
+    }
+
+    /// Decides this cycle's `outputs`, and returns noise for the channels that carry nothing.
+    pub fn respond(&mut self, engine: &FromEngine) -> u64 {
+        let now = self.tally.cycles;
+        if now >= self.mood_ends {
+            self.mood = self.profile.mood(&mut self.rng);
+            self.mood_ends = now + self.mood.cycles;
+        }
+        let noise = self.rng.u64(..);
+        let Mood { stalls, order, ready_waits, max_open, .. } = self.mood;
+        let [ar, aw, w, r, b] = [0, 1, 2, 3, 4].map(|channel| (noise >> (8 * channel + 8)) as u8 >= stalls[channel]);
+
+        let open_writes = self.addresses.len() + self.answers.len();
+        let is_idle = self.reads.is_empty() && open_writes == 0;
+        let (takes_ar, takes_aw, takes_w) = match order {
+            ChannelOrder::Free => (true, true, true),
+            ChannelOrder::DataFirst => (true, engine.w.is_some() || self.beats.len() > self.matched_beats, true),
+            ChannelOrder::AddressFirst => (true, true, !self.addresses.is_empty()),
+            ChannelOrder::OneBurst => (is_idle, is_idle && engine.ar.is_none(), !self.addresses.is_empty()),
+        };
+        self.outputs.ar_ready = ar && takes_ar && self.reads.len() < max_open && (!ready_waits || engine.ar.is_some());
+        self.outputs.aw_ready = aw && takes_aw && open_writes < max_open && (!ready_waits || engine.aw.is_some());
+        self.outputs.w_ready = w && takes_w && (!ready_waits || engine.w.is_some());
+
+        if !matches!(self.fault, Some(MemoryFault::Silence(from)) if now >= from) {
+            if r && self.outputs.r.is_none() {
+                self.outputs.r = self.read_beat();
+            }
+            if b && self.outputs.b.is_none() && self.answers.front().is_some_and(|answer| answer.due <= now) {
+                self.outputs.b = Some(self.take_effect(0, 0));
+            }
+        }
+        noise
+    }
+
+    /// Takes this cycle's handshakes, at the clock edge. Returns whether there were any.
+    pub fn advance(&mut self, engine: &FromEngine) -> bool {
+        let before = self.tally;
+        if let (Some(request), true) = (engine.ar, self.outputs.ar_ready) {
+            let due = self.due();
+            self.reads.push_back((due, request));
+            self.tally.read_bursts += 1;
+        }
+        if let (true, Some((_, rest))) = (engine.r_ready && self.outputs.r.is_some(), self.reads.front_mut()) {
+            (rest.address, rest.beats) = (rest.address.wrapping_add(rest.beat_bytes), rest.beats - 1);
+            self.reads.pop_front_if(|(_, rest)| rest.beats == 0);
+            self.outputs.r = None;
+            self.tally.read_beats += 1;
+        }
+        if let (Some(beat), true) = (&engine.w, self.outputs.w_ready) {
+            self.beats.push_back(*beat);
+            self.tally.write_beats += 1;
+        }
+        self.addresses.extend(engine.aw.filter(|_| self.outputs.aw_ready));
+        self.match_writes();
+        if let Some(answer) = self.answers.pop_front_if(|_| engine.b_ready && self.outputs.b.is_some()) {
+            self.beats.drain(..answer.request.beats as usize);
+            self.matched_beats -= answer.request.beats as usize;
+            self.outputs.b = None;
+            self.tally.write_bursts += 1;
+        }
+        let is_busy = self.tally != before;
+        self.tally.cycles += 1;
+        is_busy
+    }
+
+    fn due(&mut self) -> u64 {
+        self.tally.cycles + self.mood.latency + self.rng.u64(..=self.mood.jitter)
+    }
+
+    fn read_beat(&self) -> Option<ReadBeat> {
+        let (_, rest) = self.reads.front().filter(|(due, _)| *due <= self.tally.cycles)?;
+        let mut beat = ReadBeat { data: [0xee; 64], response: Response::Okay, is_last: rest.beats == 1 };
+        if self.fault == Some(MemoryFault::ReadError(self.tally.read_beats)) {
+            beat.response = Response::SlaveError;
+        } else if !self.store.read(rest.address, &mut beat.data[..rest.beat_bytes as usize]) {
+            beat.response = Response::DecodeError;
+        }
+        Some(beat)
+    }
+
+    fn match_writes(&mut self) {
+        let unmatched = self.beats.len() - self.matched_beats;
+        if let Some(request) = self.addresses.pop_front_if(|request| request.beats as usize <= unmatched) {
+            let due = self.due();
+            self.answers.push_back(Answer { due, request, response: None });
+            if self.mood.writes_early {
+                self.take_effect(self.answers.len() - 1, self.matched_beats);
+            }
+            self.matched_beats += request.beats as usize;
+        }
+    }
+
+    /// Stores the write at `index` of `answers`, unless that has been done. Its data starts at `first_beat`.
+    fn take_effect(&mut self, index: usize, first_beat: usize) -> Response {
+        let Answer { request, response, .. } = &mut self.answers[index];
+        *response.get_or_insert_with(|| {
+            if self.fault == Some(MemoryFault::WriteError(self.tally.write_bursts + index as u64)) {
+                return Response::SlaveError;
+            }
+            let mut beats = self.beats.range(first_beat..).zip(0..request.beats);
+            // The checker has seen to it that a beat's strobes are one run.
+            let is_mapped = beats.all(|(beat, number)| {
+                let lanes = beat.strobes.trailing_zeros() as usize..64 - beat.strobes.leading_zeros() as usize;
+                self.store.write(request.address + number * request.beat_bytes + lanes.start as u64, &beat.data[lanes])
+            });
+            if is_mapped { Response::Okay } else { Response::DecodeError }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn request(beats: u64) -> Option<Request> {
+        Some(Request { address: Options::default().first_address, beats, beat_bytes: 8, burst_type: 1 })
+    }
+
+    /// The cycles in which `event` holds, given what the engine drives in each cycle.
+    fn cycles_with(profile: Profile, engine: impl Fn(u64) -> FromEngine, event: fn(&FromMemory) -> bool) -> Vec<u64> {
+        let mut memory = Memory::new(&Options { memory: profile, ..Options::default() });
+        let _block = memory.store.allocate(64, 32);
+        let happens = |&cycle: &u64| {
+            let engine = FromEngine { r_ready: true, b_ready: true, ..engine(cycle) };
+            memory.respond(&engine);
+            let happens = event(&memory.outputs);
+            memory.advance(&engine);
+            happens
+        };
+        (0..300).filter(happens).collect()
+    }
+
+    #[test]
+    fn reads_come_a_latency_after_their_request_with_no_gap() {
+        for (profile, latency) in Profile::STEADY.into_iter().zip([3, 32, 250]) {
+            let two_bursts = |cycle| FromEngine { ar: request(2).filter(|_| cycle < 2), ..FromEngine::default() };
+            assert_eq!(cycles_with(profile, two_bursts, |memory| memory.r.is_some()), Vec::from_iter(latency..latency + 4));
+        }
+    }
+
+    #[test]
+    fn a_write_is_answered_a_latency_after_the_later_of_address_and_data() {
+        for (address_cycle, data_cycle) in [(0, 9), (9, 0)] {
+            let beat = WriteBeat { data: [1; 64], strobes: 0xff, is_last: true };
+            let write = |cycle| FromEngine { aw: request(1).filter(|_| cycle == address_cycle), w: (cycle == data_cycle).then_some(beat), ..FromEngine::default() };
+            assert_eq!(cycles_with(Profile::Ddr, write, |memory| memory.b == Some(Response::Okay)), [41]);
+        }
+    }
+
+    #[test]
+    fn at_most_64_bursts_are_open() {
+        let flood = |_| FromEngine { ar: request(1), ..FromEngine::default() };
+        assert_eq!(cycles_with(Profile::Pcie, flood, |memory| memory.ar_ready), Vec::from_iter((0..64).chain(251..300)));
+    }
+}

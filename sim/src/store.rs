@@ -1,0 +1,113 @@
+//! The bytes behind the bus: blocks of this process's memory, each with unmapped pages around it.
+
+use std::alloc::{self, Layout};
+use std::collections::BTreeMap;
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
+
+use tilewright_host::DmaMemory;
+
+const PAGE_BYTES: u64 = 4096;
+
+struct Block {
+    address: u64,
+    bytes: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: a block is plain bytes. The driver's claims keep the CPU off them while a job may conflict.
+unsafe impl Send for Block {}
+// SAFETY: as above.
+unsafe impl Sync for Block {}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // SAFETY: it was allocated with this layout.
+        unsafe { alloc::dealloc(self.bytes.as_ptr(), self.layout) }
+    }
+}
+
+impl Block {
+    fn end(&self) -> u64 {
+        self.address + self.layout.size() as u64
+    }
+}
+
+struct Handle(Arc<Block>);
+
+// SAFETY: the block is zeroed, aligned and alive, and only the simulated engine reaches it.
+unsafe impl DmaMemory for Handle {
+    fn pointer(&self) -> NonNull<u8> {
+        self.0.bytes
+    }
+
+    fn bus_address(&self) -> u64 {
+        self.0.address
+    }
+}
+
+pub(crate) struct Store {
+    first_address: u64,
+    blocks: BTreeMap<u64, Arc<Block>>,
+}
+
+impl Store {
+    pub fn new(first_address: u64) -> Self {
+        Self { first_address: first_address - first_address % PAGE_BYTES, blocks: BTreeMap::new() }
+    }
+
+    /// Takes the lowest addresses that are free.
+    pub fn allocate(&mut self, bytes: usize, address_bits: u32) -> Option<Box<dyn DmaMemory>> {
+        self.blocks.retain(|_, block| Arc::strong_count(block) > 1);
+        let size = (bytes.max(1) as u64).checked_next_multiple_of(PAGE_BYTES)?;
+        let mut address = self.first_address;
+        for block in self.blocks.values() {
+            if block.address - address > size {
+                break;
+            }
+            address = block.end().checked_add(PAGE_BYTES)?;
+        }
+        if u128::from(address.checked_add(size)?) > 1 << address_bits {
+            return None;
+        }
+        let layout = Layout::from_size_align(size.try_into().ok()?, 8).ok()?;
+        // SAFETY: the layout is a page at least.
+        let block = Arc::new(Block { address, bytes: NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?, layout });
+        self.blocks.insert(address, block.clone());
+        Some(Box::new(Handle(block)))
+    }
+
+    fn locate(&self, address: u64, bytes: usize) -> Option<*mut u8> {
+        let (_, block) = self.blocks.range(..=address).next_back()?;
+        (address.checked_add(bytes as u64)? <= block.end()).then(|| block.bytes.as_ptr().wrapping_add((address - block.address) as usize))
+    }
+
+    /// Returns whether the bytes are mapped.
+    pub fn read(&self, address: u64, bytes: &mut [u8]) -> bool {
+        // SAFETY: they lie in a live block, which the CPU does not write while a job reads it.
+        self.locate(address, bytes.len()).map(|from| unsafe { ptr::copy_nonoverlapping(from, bytes.as_mut_ptr(), bytes.len()) }).is_some()
+    }
+
+    /// Returns whether the bytes are mapped.
+    pub fn write(&mut self, address: u64, bytes: &[u8]) -> bool {
+        // SAFETY: they lie in a live block, which the CPU does not touch while a job writes it.
+        self.locate(address, bytes.len()).map(|to| unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), to, bytes.len()) }).is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_have_unmapped_neighbours_and_their_addresses_are_used_again() {
+        let mut store = Store::new(0x1000);
+        let [first, second] = [4096, 1].map(|bytes| store.allocate(bytes, 32).unwrap());
+        assert_eq!((first.bus_address(), second.bus_address()), (0x1000, 0x3000));
+        assert!(store.write(0x1fff, &[7]) && !store.write(0x1fff, &[7, 7]) && !store.read(0xfff, &mut [0]));
+        drop(first);
+        assert_eq!(store.allocate(4097, 32).unwrap().bus_address(), 0x5000);
+        assert_eq!(store.allocate(10, 32).unwrap().bus_address(), 0x1000);
+        assert!(store.allocate(1 << 32, 32).is_none());
+    }
+}

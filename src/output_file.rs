@@ -1,0 +1,34 @@
+//! Files that appear whole or not at all.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
+
+/// A file beside its destination, which it replaces on [`OutputFile::commit`] and leaves alone otherwise.
+pub struct OutputFile {
+    pub draft: NamedTempFile,
+    destination: PathBuf,
+}
+
+impl OutputFile {
+    pub fn create(path: &Path) -> Result<Self> {
+        // A link is written through, as by any other program.
+        let destination = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        ensure!(!destination.exists() || destination.is_file(), "{}: it is not a file, so it cannot be replaced", path.display());
+        let folder = destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        ensure!(folder.is_dir(), "{}: there is no folder {}", path.display(), folder.display());
+        // Not the private mode of a temporary file: the user's umask decides.
+        let draft = tempfile::Builder::new().prefix(".tilewright").make_in(folder, |path| fs::File::create_new(path));
+        Ok(Self { draft: draft.with_context(|| format!("{}: cannot write there", path.display()))?, destination })
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let failed = || format!("{}: cannot write it", self.destination.display());
+        if let Ok(old) = fs::metadata(&self.destination) {
+            self.draft.as_file().set_permissions(old.permissions()).with_context(failed)?;
+        }
+        self.draft.persist(&self.destination).map(drop).map_err(|error| error.error).with_context(failed)
+    }
+}

@@ -1,0 +1,32 @@
+//! Signs of life on standard error, where that is a terminal.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tilewright_host::{Counters, Device, Error, Event};
+
+/// A job that ends sooner shows no bar.
+const REFRESH: Duration = Duration::from_millis(250);
+
+pub fn announce_build() {
+    eprintln!("Building the simulator for this design; later runs will find it in the cache.");
+}
+
+/// Waits for as long as the job makes progress.
+pub fn wait(device: &Device, event: &Event) -> Result<Counters, Error> {
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} tiles, {eta} left").expect("the template is valid");
+    let bar = ProgressBar::new(event.tiles()).with_style(style).with_finish(ProgressFinish::AndClear);
+    loop {
+        match event.wait(REFRESH) {
+            Err(Error::Timeout { .. }) => bar.set_position(device.progress()?.into()),
+            ended => return ended,
+        }
+    }
+}
+
+pub fn spinning<R>(message: &'static str, work: impl FnOnce() -> R) -> R {
+    let style = ProgressStyle::with_template("{spinner} {msg} {elapsed}").expect("the template is valid");
+    let spinner = ProgressBar::new_spinner().with_style(style).with_message(message).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(REFRESH);
+    work()
+}

@@ -1,0 +1,97 @@
+//! Tensors in `.npy`, PNG, JPEG and raw files.
+
+mod npy;
+mod picture;
+
+use std::fs;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use image::ImageFormat;
+use tilewright_model::Element;
+
+use crate::output_file::OutputFile;
+
+/// What a dense array is, without its contents.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header {
+    pub element: Element,
+    /// As numpy gives it.
+    pub shape: Vec<usize>,
+}
+
+/// A dense array, little-endian, with its last axis contiguous.
+pub struct Array {
+    pub header: Header,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Npy,
+    Picture(ImageFormat),
+    /// The bytes of an [`Array`] and nothing else.
+    Raw,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Result<Self> {
+        Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("npy") => Self::Npy,
+            Some("png") => Self::Picture(ImageFormat::Png),
+            Some("jpg" | "jpeg") => Self::Picture(ImageFormat::Jpeg),
+            Some("raw" | "bin") => Self::Raw,
+            _ => bail!("{}: a tensor file ends in .npy, .png, .jpg, .jpeg, .raw or .bin", path.display()),
+        })
+    }
+}
+
+impl Header {
+    fn check_length(&self, found: u64) -> Result<()> {
+        let expected = self.shape.iter().fold(u128::from(self.element.bytes()), |bytes, &size| bytes.saturating_mul(size as u128));
+        ensure!(expected == found.into(), "it holds {found} bytes of data, but {} of shape {:?} takes {expected}", self.element, self.shape);
+        Ok(())
+    }
+}
+
+/// `raw_header` is asked what a raw file of so many bytes holds.
+pub fn read(path: &Path, raw_header: impl FnOnce(u64) -> Result<Header>) -> Result<Array> {
+    let array = match Format::of(path)? {
+        Format::Npy => npy::read(path),
+        Format::Picture(_) => picture::read(path),
+        Format::Raw => read_raw(path, raw_header),
+    };
+    array.with_context(|| path.display().to_string())
+}
+
+fn read_raw(path: &Path, header: impl FnOnce(u64) -> Result<Header>) -> Result<Array> {
+    let length = fs::metadata(path)?.len();
+    let header = header(length)?;
+    header.check_length(length)?;
+    Ok(Array { header, bytes: fs::read(path)? })
+}
+
+/// Finds out, before the work is done, whether [`draft`] would refuse.
+pub fn check_writable(path: &Path, header: &Header) -> Result<()> {
+    if let Format::Picture(format) = Format::of(path)? {
+        picture::layout(format, header).with_context(|| path.display().to_string())?;
+    }
+    OutputFile::create(path).map(drop)
+}
+
+/// Writes a file that has yet to be committed.
+pub fn draft(path: &Path, header: &Header, bytes: &[u8]) -> Result<OutputFile> {
+    let mut file = OutputFile::create(path)?;
+    let mut write = || {
+        let mut writer = BufWriter::new(file.draft.as_file_mut());
+        match Format::of(path)? {
+            Format::Npy => npy::write(&mut writer, header, bytes)?,
+            Format::Picture(format) => picture::write(&mut writer, format, header, bytes)?,
+            Format::Raw => writer.write_all(bytes)?,
+        }
+        anyhow::Ok(writer.flush()?)
+    };
+    write().with_context(|| path.display().to_string())?;
+    Ok(file)
+}

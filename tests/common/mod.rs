@@ -1,0 +1,98 @@
+//! What the whole-system tests share.
+
+#![allow(dead_code, reason = "each test file uses its own part")]
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tilewright_design::Design;
+use tilewright_host::{Device, Scalar, Tensor};
+use tilewright_sim::{Options, Profile};
+
+/// Only a bound for a test that is already failing: hangs are found by counting cycles.
+pub const PATIENCE: Duration = Duration::from_secs(600);
+
+pub fn in_project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A design whose sources lie in `tests/kernels`.
+pub fn design(text: &str) -> Design {
+    Design::parse(&format!("name = 'dut'\n{text}"), &in_project("tests/kernels/design.toml")).unwrap()
+}
+
+/// A raw design of three axes. `operands` are keys such as `input.src`.
+pub fn raw_design(kernel: &str, scheme: &str, operands: &[&str], bus: &str) -> Design {
+    let operands: String = operands.iter().map(|key| format!("{key} = {{ element = 'bytes', buffer_bytes = 32768 }}\n")).collect();
+    design(&format!("bus = {{ {bus} }}\nkernel = {{ {kernel} }}\ntiling = {{ scheme = '{scheme}', tile = {{ x = 16, y = 8, z = 1 }} }}\n{operands}"))
+}
+
+pub fn raw_copy(scheme: &str) -> Design {
+    raw_design("builtin = 'copy'", scheme, &["input.src", "output.dst"], "")
+}
+
+pub fn raw_host(scheme: &str) -> Design {
+    raw_design("interface = 'host'", scheme, &["input.src", "output.dst"], "")
+}
+
+pub fn options(memory: Profile, seed: u64) -> Options {
+    Options { memory, seed, hang_cycles: 100_000, ..Options::default() }
+}
+
+pub fn open(design: &Design, memory: Profile, seed: u64) -> Device {
+    tilewright_sim::open_with(design, &options(memory, seed)).unwrap()
+}
+
+pub fn hostile(design: &Design, seed: u64) -> Device {
+    open(design, Profile::Hostile, seed)
+}
+
+pub fn tensor_of_bytes<T: Scalar>(device: &Device, bytes: &[u8]) -> Tensor<T> {
+    device.tensor_from(&ndarray::Array1::from(bytemuck::pod_collect_to_vec::<u8, T>(bytes))).unwrap()
+}
+
+pub fn bytes_of<T: Scalar>(tensor: &Tensor<T>) -> Vec<u8> {
+    bytemuck::cast_slice(&Vec::from_iter(tensor.read().unwrap().iter().copied())).to_vec()
+}
+
+pub fn noise(rng: &mut fastrand::Rng, length: usize) -> Vec<u8> {
+    let mut bytes = vec![0; length];
+    rng.fill(&mut bytes);
+    bytes
+}
+
+/// A little-endian number of up to 8 bytes.
+pub fn number(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
+/// TTL's three sample kernels. `at` gives the input at an offset in x and y from the element being computed.
+pub fn sample_kernel(name: &str, at: impl Fn(i64, i64) -> u64) -> u64 {
+    match name {
+        "copy" => at(0, 0),
+        "square" => at(0, 0).wrapping_mul(at(0, 0)),
+        "cross" => [(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)].into_iter().fold(0, |sum, (x, y)| sum.wrapping_add(at(x, y))),
+        _ => panic!("no kernel {name}"),
+    }
+}
+
+pub fn stamp_design() -> Design {
+    design(
+        "tiling = { scheme = 'simplex', tile = { x = 8, y = 4 } }
+        kernel = { interface = 'memory', sources = ['stamp.v'], top = 'stamp' }
+        input.src.element = 'u64'
+        output.dst.element = 'u64'",
+    )
+}
+
+pub fn weighted_design(data_width: u32, scheme: &str) -> Design {
+    design(&format!(
+        "bus.data_width = {data_width}
+        tiling = {{ scheme = '{scheme}', tile = {{ x = 10, y = 4, z = 3 }} }}
+        kernel = {{ interface = 'window', sources = ['weighted.v'], top = 'weighted', lanes = 3, latency = 1 }}
+        input.a = {{ element = 'u8', halo = {{ x = [2, 1], y = [0, 1], z = 1 }} }}
+        input.b = {{ element = 'u16', channels = 2, halo = {{ y = [2, 0] }} }}
+        output.sum.element = 'u32'
+        output.place = {{ element = 'u8', channels = 3 }}"
+    ))
+}
