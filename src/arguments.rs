@@ -20,7 +20,10 @@ impl<T: FromStr<Err: Display>> FromStr for Named<T> {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
-        Ok(Self { name: name.trim().into(), value: value.trim().parse().map_err(|error| format!("{value:?}: {error}"))? })
+        Ok(Self {
+            name: name.trim().into(),
+            value: value.trim().parse().map_err(|error| format!("{value:?}: {error}"))?,
+        })
     }
 }
 
@@ -52,7 +55,10 @@ pub fn by_name<'a, T>(flag: &str, given: &'a [Named<T>], names: &[&str]) -> Resu
     let mut values = vec![None; names.len()];
     for Named { name, value } in given {
         let known = || if names.is_empty() { "none".into() } else { names.join(", ") };
-        let index = names.iter().position(|known| known == name).with_context(|| format!("{flag} {name}: the design has no such name; it has {}", known()))?;
+        let index = names
+            .iter()
+            .position(|known| known == name)
+            .with_context(|| format!("{flag} {name}: the design has no such name; it has {}", known()))?;
         ensure!(values[index].replace(value).is_none(), "{flag} {name} is given twice");
     }
     Ok(values)
@@ -64,7 +70,10 @@ pub fn shape(flag: &str, given: &[Named<u32>], card: &Card, otherwise: impl Fn(u
     let mut shape = Shape::default();
     for (axis, size) in by_name(flag, given, &names)?.into_iter().enumerate() {
         let example = || Vec::from_iter(names.iter().map(|name| format!("{name}=N"))).join(",");
-        shape[axis] = size.copied().or(otherwise(axis)).with_context(|| format!("the size on {} is unknown; give {flag} {}", names[axis], example()))?;
+        shape[axis] = size
+            .copied()
+            .or(otherwise(axis))
+            .with_context(|| format!("the size on {} is unknown; give {flag} {}", names[axis], example()))?;
     }
     Ok(shape)
 }

@@ -16,7 +16,11 @@ impl OutputFile {
     pub fn create(path: &Path) -> Result<Self> {
         // A link is written through, as by any other program.
         let destination = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        ensure!(!destination.exists() || destination.is_file(), "{}: it is not a file, so it cannot be replaced", path.display());
+        ensure!(
+            !destination.exists() || destination.is_file(),
+            "{}: it is not a file, so it cannot be replaced",
+            path.display()
+        );
         let folder = destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         ensure!(folder.is_dir(), "{}: there is no folder {}", path.display(), folder.display());
         // Not the private mode of a temporary file: the user's umask decides.

@@ -14,7 +14,8 @@ pub fn announce_build() {
 
 /// Waits for as long as the job makes progress.
 pub fn wait(device: &Device, event: &Event) -> Result<Counters, Error> {
-    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} tiles, {eta} left").expect("the template is valid");
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} tiles, {eta} left")
+        .expect("the template is valid");
     let bar = ProgressBar::new(event.tiles()).with_style(style).with_finish(ProgressFinish::AndClear);
     loop {
         match event.wait(REFRESH) {
@@ -26,7 +27,8 @@ pub fn wait(device: &Device, event: &Event) -> Result<Counters, Error> {
 
 pub fn spinning<R>(message: &'static str, work: impl FnOnce() -> R) -> R {
     let style = ProgressStyle::with_template("{spinner} {msg} {elapsed}").expect("the template is valid");
-    let spinner = ProgressBar::new_spinner().with_style(style).with_message(message).with_finish(ProgressFinish::AndClear);
+    let spinner =
+        ProgressBar::new_spinner().with_style(style).with_message(message).with_finish(ProgressFinish::AndClear);
     spinner.enable_steady_tick(REFRESH);
     work()
 }

@@ -8,7 +8,9 @@ mod schedules;
 #[path = "ttl_conformance/vectors.rs"]
 mod vectors;
 
-use common::{PATIENCE, bytes_of, design, hostile, number, raw_copy, raw_design, raw_host, sample_kernel, tensor_of_bytes};
+use common::{
+    PATIENCE, bytes_of, design, hostile, number, raw_copy, raw_design, raw_host, sample_kernel, tensor_of_bytes,
+};
 use ndarray::ArrayD;
 use serde_json::{Value, json};
 use tilewright_host::{Device, Element, Halo, JobBuilder, Scalar, Tensor, with_scalar};
@@ -23,7 +25,9 @@ fn tiler(case: &Case) -> Result<Tiler, TilerError> {
 
 /// TTL's empty tile is all zeros.
 fn tile_json(tile: Option<Tile>) -> Value {
-    tile.map_or(json!([0, 0, 0, 0, 0, 0]), |Tile { offset, shape }| json!([offset[0], offset[1], offset[2], shape[0], shape[1], shape[2]]))
+    tile.map_or(json!([0, 0, 0, 0, 0, 0]), |Tile { offset, shape }| {
+        json!([offset[0], offset[1], offset[2], shape[0], shape[1], shape[2]])
+    })
 }
 
 #[test]
@@ -38,7 +42,11 @@ fn tilers_give_the_same_tiles() {
         };
         assert_eq!(tiler.count(), case.expected::<u64>("count"), "{case}");
         assert_eq!(tiler.grid()[..3], case.expected::<[u32; 3]>("grid"), "{case}");
-        assert_eq!(Vec::from_iter(tiler.tiles(case.order()).map(Some).map(tile_json)), case.expected::<Vec<Value>>("tiles"), "{case}");
+        assert_eq!(
+            Vec::from_iter(tiler.tiles(case.order()).map(Some).map(tile_json)),
+            case.expected::<Vec<Value>>("tiles"),
+            "{case}"
+        );
         for id in [u64::MAX, tiler.count(), tiler.count() + 1] {
             assert_eq!(tiler.tile(id, case.order()), None, "{case}");
         }
@@ -54,7 +62,13 @@ fn a_tile_past_the_end_is_empty() {
 }
 
 /// A box of `shape` elements of `width` scalars each, in a flat tensor. Its offset and spacings count elements.
-fn view<T: Scalar>(flat: &Tensor<T>, width: usize, offset: usize, shape: [u32; 3], [row, plane]: [usize; 2]) -> Tensor<T> {
+fn view<T: Scalar>(
+    flat: &Tensor<T>,
+    width: usize,
+    offset: usize,
+    shape: [u32; 3],
+    [row, plane]: [usize; 2],
+) -> Tensor<T> {
     let [x, y, z] = shape.map(|size| size as usize);
     let start = if x * y * z == 0 { 0 } else { offset * width };
     flat.strided(start, &[z, y, x, width], &[plane * width, row * width, width, 1]).unwrap()
@@ -80,7 +94,8 @@ fn copies_move_the_same_bytes() {
         let dst = destination::<u8>(&device, case.get("dst_bytes"));
         let shape = ["elems_per_line", "lines", "planes"].map(|key| case.get(key));
         let view = |flat, side: &str| {
-            let [offset, row, plane] = ["offset", "line_spacing", "plane_spacing"].map(|key| case.get(&format!("{side}_{key}")));
+            let [offset, row, plane] =
+                ["offset", "line_spacing", "plane_spacing"].map(|key| case.get(&format!("{side}_{key}")));
             view(flat, case.get("elem_size"), offset, shape, [row, plane])
         };
         device.copy_3d(&view(&src, "src"), &view(&dst, "dst")).unwrap().wait(PATIENCE).unwrap();
@@ -105,15 +120,23 @@ fn imports_are_padded_alike() {
         let (tile, source) = (case.triple("tile_shape"), case.source(case.get("src_bytes")));
         let spacings = case.has("dst_bytes").then(|| [case.get("dst_row_spacing"), case.get("dst_plane_spacing")]);
 
-        let dst = destination::<u8>(&copier, if spacings.is_some() { case.get("dst_bytes") } else { dense_bytes(&case, tile) });
+        let dst = destination::<u8>(
+            &copier,
+            if spacings.is_some() { case.get("dst_bytes") } else { dense_bytes(&case, tile) },
+        );
         let job = one_tile(&copier, &case).input("src", &parent(&case, &tensor_of_bytes(&copier, &source)));
-        let job = job.output("dst", &view(&dst, case.get("elem_size"), 0, tile, spacings.unwrap_or(dense(tile)))).at("dst", [0]);
+        let job = job
+            .output("dst", &view(&dst, case.get("elem_size"), 0, tile, spacings.unwrap_or(dense(tile))))
+            .at("dst", [0]);
         job.submit().unwrap().wait(PATIENCE).unwrap();
         case.assert_crc(&bytes_of(&dst));
 
         // A dense tile is also looked at where it lands, with no export in between.
         if spacings.is_none() {
-            let mut pipeline = one_tile(&importer, &case).input("src", &parent(&case, &tensor_of_bytes(&importer, &source))).start().unwrap();
+            let mut pipeline = one_tile(&importer, &case)
+                .input("src", &parent(&case, &tensor_of_bytes(&importer, &source)))
+                .start()
+                .unwrap();
             case.assert_crc(pipeline.step(PATIENCE).unwrap().unwrap().input::<u8>("src").unwrap().as_slice().unwrap());
             pipeline.finish(PATIENCE).unwrap();
         }
@@ -125,7 +148,10 @@ fn exports_are_clipped() {
     let device = hostile(&raw_design("interface = 'host'", "double", &["output.dst"], ""), 4);
     for case in defects("export") {
         let (tile @ [x, y, z], dst) = (case.triple("tile_shape"), destination::<u8>(&device, case.get("dst_bytes")));
-        let source = ArrayD::from_shape_vec(vec![z as usize, y as usize, x as usize, case.get("elem_size")], case.source(dense_bytes(&case, tile)));
+        let source = ArrayD::from_shape_vec(
+            vec![z as usize, y as usize, x as usize, case.get("elem_size")],
+            case.source(dense_bytes(&case, tile)),
+        );
         let mut pipeline = one_tile(&device, &case).output("dst", &parent(&case, &dst)).start().unwrap();
         pipeline.step(PATIENCE).unwrap().unwrap().output("dst", &source.unwrap()).unwrap();
         pipeline.finish(PATIENCE).unwrap();
@@ -134,7 +160,11 @@ fn exports_are_clipped() {
 }
 
 fn pipelines(scheme: Scheme) -> Vec<Case> {
-    cases("pipelines").into_iter().chain(defects("pipeline")).filter(|case| case.get::<String>("scheme") == scheme.name()).collect()
+    cases("pipelines")
+        .into_iter()
+        .chain(defects("pipeline"))
+        .filter(|case| case.get::<String>("scheme") == scheme.name())
+        .collect()
 }
 
 fn element(case: &Case) -> Element {
@@ -143,9 +173,19 @@ fn element(case: &Case) -> Element {
 
 /// Has `run` do the job of a pipeline case, and checks what it leaves.
 fn check_pipeline<T: Scalar>(device: &Device, case: &Case, run: impl FnOnce(JobBuilder)) {
-    let (src, dst) = (tensor_of_bytes::<T>(device, &case.source(case.get("in_bytes"))), destination::<T>(device, case.get("out_bytes")));
-    let view = |flat, side: &str| view(flat, 1, 0, case.triple("shape"), ["row", "plane"].map(|key| case.get(&format!("{side}_{key}_spacing"))));
-    run(device.job().input("src", &view(&src, "in")).output("dst", &view(&dst, "out")).tile(case.triple("tile")).order(case.order()));
+    let (src, dst) = (
+        tensor_of_bytes::<T>(device, &case.source(case.get("in_bytes"))),
+        destination::<T>(device, case.get("out_bytes")),
+    );
+    let view = |flat, side: &str| {
+        view(flat, 1, 0, case.triple("shape"), ["row", "plane"].map(|key| case.get(&format!("{side}_{key}_spacing"))))
+    };
+    run(device
+        .job()
+        .input("src", &view(&src, "in"))
+        .output("dst", &view(&dst, "out"))
+        .tile(case.triple("tile"))
+        .order(case.order()));
     case.assert_crc(&bytes_of(&dst)[..case.get("out_bytes")]);
 }
 
@@ -155,7 +195,11 @@ fn compute_on_the_cpu<T: Scalar>(job: JobBuilder, kernel: &str) {
     while let Some(mut step) = pipeline.step(PATIENCE).unwrap() {
         let (input, [x, y, z, ..]) = (step.input::<T>("src").unwrap(), step.tile().shape.map(|size| size as usize));
         let output = ndarray::Array4::from_shape_fn([z, y, x, 1], |(z, y, x, _)| {
-            let at = |dx, dy| number(bytemuck::bytes_of(&input[[z, ((y + halo) as i64 + dy) as usize, ((x + halo) as i64 + dx) as usize, 0]]));
+            let at = |dx, dy| {
+                number(bytemuck::bytes_of(
+                    &input[[z, ((y + halo) as i64 + dy) as usize, ((x + halo) as i64 + dx) as usize, 0]],
+                ))
+            };
             bytemuck::pod_read_unaligned::<T>(&sample_kernel(kernel, at).to_le_bytes()[..size_of::<T>()])
         });
         step.output("dst", &output).unwrap();
@@ -180,11 +224,15 @@ fn every_pipeline_gives_the_same_bytes_with_the_cpu_as_kernel() {
 #[test]
 fn a_sample_of_pipelines_gives_the_same_bytes_on_the_hardware_kernels() {
     let mut used = Vec::new();
-    for (scheme, kernel) in Scheme::ALL.into_iter().flat_map(|scheme| ["copy", "square", "cross"].map(|kernel| (scheme, kernel))) {
+    for (scheme, kernel) in
+        Scheme::ALL.into_iter().flat_map(|scheme| ["copy", "square", "cross"].map(|kernel| (scheme, kernel)))
+    {
         let mut sample = pipelines(scheme);
         sample.retain(|case| case.get::<String>("compute") == kernel);
         let mut design_file = raw_copy(scheme.name());
-        if let Some(chosen) = sample.iter().map(element).min_by_key(|element| used.contains(element)).filter(|_| kernel != "copy") {
+        if let Some(chosen) =
+            sample.iter().map(element).min_by_key(|element| used.contains(element)).filter(|_| kernel != "copy")
+        {
             used.push(chosen);
             sample.retain(|case| element(case) == chosen);
             let [x, y, z] = [0, 1, 2].map(|axis| sample.iter().map(|case| case.triple("tile")[axis]).max().unwrap());
@@ -196,7 +244,7 @@ fn a_sample_of_pipelines_gives_the_same_bytes_on_the_hardware_kernels() {
         }
         let device = hostile(&design_file, 6);
         for case in sample {
-            with_scalar!(element(&case), T => check_pipeline::<T>(&device, &case, |job| drop(job.submit().unwrap().wait(PATIENCE).unwrap())));
+            with_scalar!(element(&case), T => check_pipeline::<T>(&device, &case, |job| _ = job.submit().unwrap().wait(PATIENCE).unwrap()));
         }
     }
     assert!(!used.is_empty());

@@ -70,7 +70,11 @@ impl BusTable {
         Ok(Bus {
             max_burst,
             outstanding: power_of_two("bus.outstanding", self.outstanding, 1..=512)?,
-            read_ahead: power_of_two("bus.read_ahead", self.read_ahead.unwrap_or(least_ahead.max(512)), least_ahead..=16_384)?,
+            read_ahead: power_of_two(
+                "bus.read_ahead",
+                self.read_ahead.unwrap_or(least_ahead.max(512)),
+                least_ahead..=16_384,
+            )?,
             cache: in_range("bus.cache", self.cache, 0..=15)?,
             prot: in_range("bus.prot", self.prot, 0..=7)?,
             clock_mhz: self.clock_mhz,

@@ -48,7 +48,8 @@ pub(crate) fn deserialize<T: DeserializeOwned>(text: &str, path: &Path) -> Resul
         DesignError::Malformed { path: path.into(), line: line + 1, problem }
     };
     let deserializer = toml::Deserializer::parse(text).map_err(|error| malformed(&error, None))?;
-    serde_path_to_error::deserialize(deserializer).map_err(|error| malformed(error.inner(), Some(error.path().to_string())))
+    serde_path_to_error::deserialize(deserializer)
+        .map_err(|error| malformed(error.inner(), Some(error.path().to_string())))
 }
 
 pub(crate) fn in_range(key: impl Display, value: u32, range: RangeInclusive<u32>) -> Result<u32, Invalid> {

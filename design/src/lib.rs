@@ -19,6 +19,8 @@ mod error;
 mod kernel;
 mod names;
 mod operand;
+#[cfg(test)]
+mod tests;
 mod tiling;
 
 use std::fs;

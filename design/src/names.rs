@@ -38,14 +38,20 @@ pub(crate) fn check(key: impl Display, name: &str) -> Result<(), Invalid> {
     if is_plain && name.len() <= MAX_NAME_BYTES {
         return Ok(());
     }
-    Err(Invalid::new(key, format!("{name:?} is not a name: use a letter, then letters, digits and underscores, {MAX_NAME_BYTES} at most")))
+    Err(Invalid::new(
+        key,
+        format!("{name:?} is not a name: use a letter, then letters, digits and underscores, {MAX_NAME_BYTES} at most"),
+    ))
 }
 
 /// A module's name stands alone in the Verilog, with nothing added to it.
 pub(crate) fn check_module(key: &str, name: &str) -> Result<(), Invalid> {
     check(key, name)?;
     if is_verilog_keyword(name) {
-        return Err(Invalid::new(key, format!("{name:?} is a Verilog keyword, so it cannot name a module; try \"{name}_engine\"")));
+        return Err(Invalid::new(
+            key,
+            format!("{name:?} is a Verilog keyword, so it cannot name a module; try \"{name}_engine\""),
+        ));
     }
     Ok(())
 }

@@ -19,7 +19,10 @@ pub(crate) struct TilingTable {
 impl TilingTable {
     pub fn axes(&self) -> Result<Vec<Axis>, Invalid> {
         if !(1..=MAX_RANK).contains(&self.tile.len()) {
-            return Err(Invalid::new("tiling.tile", format!("it has {} axes; a design has 1 to {MAX_RANK}", self.tile.len())));
+            return Err(Invalid::new(
+                "tiling.tile",
+                format!("it has {} axes; a design has 1 to {MAX_RANK}", self.tile.len()),
+            ));
         }
         let axis = |(name, &tile): (&String, &u32)| {
             names::check("tiling.tile", name)?;
@@ -41,7 +44,10 @@ impl TilingTable {
 pub(crate) fn check_scheme(card: &Card) -> Result<(), Invalid> {
     let has = |direction| card.operands_going(direction).next().is_some();
     if card.scheme == Scheme::Simplex && !(has(Direction::Input) && has(Direction::Output)) {
-        return Err(Invalid::new("tiling.scheme", "simplex rotates buffers between an input and an output, and there is no such pair; use double"));
+        return Err(Invalid::new(
+            "tiling.scheme",
+            "simplex rotates buffers between an input and an output, and there is no such pair; use double",
+        ));
     }
     Ok(())
 }

@@ -14,11 +14,19 @@ pub fn home() -> PathBuf {
 }
 
 /// The folder that `build` fills for `inputs`, which must hold all that its result depends on.
-pub(crate) fn entry(kind: &str, inputs: &[&str], build: impl FnOnce(&Path) -> Result<(), EdaError>) -> Result<PathBuf, EdaError> {
+pub(crate) fn entry(
+    kind: &str,
+    inputs: &[&str],
+    build: impl FnOnce(&Path) -> Result<(), EdaError>,
+) -> Result<PathBuf, EdaError> {
     entry_in(&home().join(kind), inputs, build)
 }
 
-fn entry_in(shelf: &Path, inputs: &[&str], build: impl FnOnce(&Path) -> Result<(), EdaError>) -> Result<PathBuf, EdaError> {
+fn entry_in(
+    shelf: &Path,
+    inputs: &[&str],
+    build: impl FnOnce(&Path) -> Result<(), EdaError>,
+) -> Result<PathBuf, EdaError> {
     let mut hasher = blake3::Hasher::new();
     for input in inputs {
         hasher.update(&(input.len() as u64).to_le_bytes()).update(input.as_bytes());

@@ -37,7 +37,7 @@ EXPORT Instance* dut_open(int seed, const char* wave) {
     context.randReset(2);
     context.randSeed(seed);
     context.traceEverOn(VM_TRACE);
-    instance->dut = std::make_unique<Vdut>(&context, "");
+    instance->dut = std::make_unique<Vdut>(&context, "TOP");
 #if VM_TRACE
     instance->dut->trace(&instance->wave, 99);
     instance->wave.open(wave);

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use serde::de::DeserializeOwned;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::error::At;
 use crate::{EdaError, Rtl, Tool, cache};
@@ -72,19 +72,30 @@ impl Synthesis {
         let (top, outer) = (rtl.top, harness.top);
         let area = "tee -q -o area.json stat -json";
         let script = match part {
-            Part::Ecp5_85f => format!("synth_ecp5 -top {top}; {area}; read_verilog harness.v; synth_ecp5 -top {outer} -json netlist.json"),
+            Part::Ecp5_85f => format!(
+                "synth_ecp5 -top {top}; {area}; read_verilog harness.v; hierarchy -top {outer}; proc; flatten; \
+                synth_ecp5 -run map_gates:map_luts; opt_clean; blackbox =A:whitebox; write_json netlist.json"
+            ),
             Part::Xc7 => format!("synth_xilinx -flatten -noiopad -top {top}; {area}"),
         };
         let script = format!("read_verilog design.v; read_verilog -sv kernel.sv; {script}");
         // Yosys has no `line directive.
-        let sources: String = rtl.preprocessed_sources()?.split_inclusive('\n').filter(|line| !line.starts_with("`line")).collect();
-        let folder = cache::entry("netlists", &[&Tool::Yosys.version()?, &script, rtl.verilog, &sources, harness.verilog], |folder| {
-            for (name, text) in [("design.v", rtl.verilog), ("kernel.sv", &sources), ("harness.v", harness.verilog)] {
-                cache::write(folder, name, text)?;
-            }
-            // YoWASP sees only the working folder, so every path is relative.
-            Tool::Yosys.run(Tool::Yosys.command()?.current_dir(folder).args(["-q", "-l", "yosys.log", "-p", &script])).map(drop)
-        })?;
+        let sources: String =
+            rtl.preprocessed_sources()?.split_inclusive('\n').filter(|line| !line.starts_with("`line")).collect();
+        let folder = cache::entry(
+            "netlists",
+            &[&Tool::Yosys.version()?, &script, rtl.verilog, &sources, harness.verilog],
+            |folder| {
+                for (name, text) in [("design.v", rtl.verilog), ("kernel.sv", &sources), ("harness.v", harness.verilog)]
+                {
+                    cache::write(folder, name, text)?;
+                }
+                // YoWASP sees only the working folder, so every path is relative.
+                Tool::Yosys
+                    .run(Tool::Yosys.command()?.current_dir(folder).args(["-q", "-l", "yosys.log", "-p", &script]))
+                    .map(drop)
+            },
+        )?;
         let report: AreaReport = read_report(Tool::Yosys, &folder.join("area.json"))?;
         Ok(Self { area: count(&report.design.num_cells_by_type), part, folder })
     }
@@ -94,16 +105,26 @@ impl Synthesis {
         if self.part != Part::Ecp5_85f {
             return Ok(None);
         }
-        let flags = format!("{NEXTPNR_FLAGS} --seed {seed} --json netlist.json --report timing.json --log nextpnr.log --quiet");
-        let folder = cache::entry("routes", &[&Tool::Nextpnr.version()?, &flags, &self.folder.display().to_string()], |folder| {
-            let netlist = folder.join("netlist.json");
-            fs::copy(self.folder.join("netlist.json"), &netlist).at(&netlist)?;
-            Tool::Nextpnr.run(Tool::Nextpnr.command()?.current_dir(folder).args(flags.split(' ')))?;
-            fs::remove_file(&netlist).at(&netlist)
-        })?;
+        let flags =
+            format!("{NEXTPNR_FLAGS} --seed {seed} --json netlist.json --report timing.json --log nextpnr.log --quiet");
+        let folder = cache::entry(
+            "routes",
+            &[&Tool::Nextpnr.version()?, &flags, &self.folder.display().to_string()],
+            |folder| {
+                let netlist = folder.join("netlist.json");
+                fs::copy(self.folder.join("netlist.json"), &netlist).at(&netlist)?;
+                Tool::Nextpnr.run(Tool::Nextpnr.command()?.current_dir(folder).args(flags.split(' ')))?;
+                fs::remove_file(&netlist).at(&netlist)
+            },
+        )?;
         let path = folder.join("timing.json");
         let report: TimingReport = read_report(Tool::Nextpnr, &path)?;
-        let fmax_mhz = report.fmax.values().map(|clock| clock.achieved).reduce(f64::min).ok_or(EdaError::Report { tool: Tool::Nextpnr, path })?;
+        let fmax_mhz = report
+            .fmax
+            .values()
+            .map(|clock| clock.achieved)
+            .reduce(f64::min)
+            .ok_or(EdaError::Report { tool: Tool::Nextpnr, path })?;
         Ok(Some(Timing { fmax_mhz, log: folder.join("nextpnr.log") }))
     }
 }
@@ -158,6 +179,9 @@ mod tests {
     #[test]
     fn area_is_counted_as_for_the_peers() {
         let idma = [("LUT4", 4590), ("CCU2C", 320), ("TRELLIS_FF", 3062), ("PFUMX", 7)];
-        assert_eq!(count(&idma.map(|(cell, number)| (cell.into(), number)).into()), Area { lut: 5230, ff: 3062, bram: 0, dsp: 0 });
+        assert_eq!(
+            count(&idma.map(|(cell, number)| (cell.into(), number)).into()),
+            Area { lut: 5230, ff: 3062, bram: 0, dsp: 0 }
+        );
     }
 }

@@ -38,7 +38,18 @@ impl Model<'_> {
         let header = format!("#define CLOCK {}\n#define PORTS {ports}\n", self.clock);
         let sources = self.rtl.preprocessed_sources()?;
         let traces = self.traces.to_string();
-        let inputs = [&versions, VERILATOR_FLAGS, COMPILER_FLAGS, OPTIMIZATION, SHIM, &header, &traces, self.rtl.top, self.rtl.verilog, &sources];
+        let inputs = [
+            &versions,
+            VERILATOR_FLAGS,
+            COMPILER_FLAGS,
+            OPTIMIZATION,
+            SHIM,
+            &header,
+            &traces,
+            self.rtl.top,
+            self.rtl.verilog,
+            &sources,
+        ];
         let library = format!("dut{DLL_SUFFIX}");
         let folder = cache::entry("models", &inputs, |folder| {
             on_build();
@@ -57,8 +68,10 @@ impl Model<'_> {
 
         // One translation unit reads Verilator's headers once, and they are most of the work.
         let generated = folder.join("obj");
-        let names = fs::read_dir(&generated).at(&generated)?.flatten().map(|entry| entry.file_name().display().to_string());
-        let mut includes: Vec<_> = names.filter(|name| name.ends_with(".cpp")).map(|name| format!("#include \"{name}\"\n")).collect();
+        let names =
+            fs::read_dir(&generated).at(&generated)?.flatten().map(|entry| entry.file_name().display().to_string());
+        let mut includes: Vec<_> =
+            names.filter(|name| name.ends_with(".cpp")).map(|name| format!("#include \"{name}\"\n")).collect();
         includes.sort();
         cache::write(folder, "model.cpp", &(includes.concat() + SHIM))?;
 
@@ -66,10 +79,16 @@ impl Model<'_> {
         let include = Path::new(root.trim()).join("include");
         let runtime = thread::scope(|scope| {
             let runtime = scope.spawn(|| runtime(&include, versions, self.traces));
-            Tool::Compiler.run(compiler(folder, &include, self.traces)?.args([OPTIMIZATION, "-Iobj", "-c", "model.cpp"]))?;
+            Tool::Compiler.run(compiler(folder, &include, self.traces)?.args([
+                OPTIMIZATION,
+                "-Iobj",
+                "-c",
+                "model.cpp",
+            ]))?;
             runtime.join().expect("compiling does not panic")
         })?;
-        Tool::Compiler.run(compiler(folder, &include, self.traces)?.args(["-shared", "-o", library, "model.o"]).arg(runtime))?;
+        Tool::Compiler
+            .run(compiler(folder, &include, self.traces)?.args(["-shared", "-o", library, "model.o"]).arg(runtime))?;
         let object = folder.join("model.o");
         fs::remove_file(&object).at(&object)?;
         fs::remove_dir_all(&generated).at(&generated)
@@ -100,7 +119,8 @@ impl Rtl<'_> {
         if self.sources.is_empty() {
             return Ok(String::new());
         }
-        let sources = self.sources.iter().map(|source| path::absolute(source).at(source)).collect::<Result<Vec<_>, _>>()?;
+        let sources =
+            self.sources.iter().map(|source| path::absolute(source).at(source)).collect::<Result<Vec<_>, _>>()?;
         Tool::Verilator.run(Tool::Verilator.command()?.args(["-E", "--relative-includes"]).args(sources))
     }
 }

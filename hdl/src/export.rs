@@ -11,7 +11,13 @@ use crate::scratchpad::{Drain, Limits, READ_LATENCY};
 use crate::walk::{rows, tiles};
 
 /// `drained` is the scratchpad's answer to the returned requests.
-pub(crate) fn export(design: &Design, job: &Descriptor, limits: &Limits, drained: Signal, stop: Signal) -> (Drain, Traffic) {
+pub(crate) fn export(
+    design: &Design,
+    job: &Descriptor,
+    limits: &Limits,
+    drained: Signal,
+    stop: Signal,
+) -> (Drain, Traffic) {
     let word_bytes = design.card.word_bytes;
     let lane_bits = word_bytes.ilog2();
     module("exporter", || {
@@ -29,8 +35,12 @@ pub(crate) fn export(design: &Design, job: &Descriptor, limits: &Limits, drained
             ends_tile: row.ends_tile,
         });
         // The FIFO covers the time that a row's bursts take to be issued.
-        let transfers = transfers.fifo("transfers", SHALLOW).map(|row| Transfer { last_word: row.last_byte.above_bit(lane_bits), ..row });
-        let ticks = ticks(transfers, Side::Drain, word_bytes).skid("spare").wait_until("cleared", |tick| limits.allows(&tick.tag));
+        let transfers = transfers
+            .fifo("transfers", SHALLOW)
+            .map(|row| Transfer { last_word: row.last_byte.above_bit(lane_bits), ..row });
+        let ticks = ticks(transfers, Side::Drain, word_bytes)
+            .skid("tick")
+            .wait_until("cleared", |tick| limits.allows(&tick.tag));
 
         let mut drain = None;
         let traffic = write_channels(bursts, stop, design, |tickets| {
@@ -38,9 +48,15 @@ pub(crate) fn export(design: &Design, job: &Descriptor, limits: &Limits, drained
             let (moves, request) = ticks.join_when("ticketed", tickets, emits).take_when(Signal::high());
             let (mut moves, mut request) = (moves.pulse("read_valid"), request.delayed("read"));
             let tick = &request.0;
-            drain = Some(Drain { operand: tick.tag.operand, reads: moves & tick.takes, word: tick.buffer_word, ends_tile: moves & tick.ends_tile });
+            drain = Some(Drain {
+                operand: tick.tag.operand,
+                reads: moves & tick.takes,
+                word: tick.buffer_word,
+                ends_tile: moves & tick.ends_tile,
+            });
             for cycle in 1..=READ_LATENCY {
-                (moves, request) = (moves.pulse(&format!("wait{cycle}_valid")), request.delayed(&format!("wait{cycle}")));
+                (moves, request) =
+                    (moves.pulse(&format!("wait{cycle}_valid")), request.delayed(&format!("wait{cycle}")));
             }
             let (valid, data, (tick, is_last)) = realign(moves, &request.0, &request.1, drained);
             (valid & tick.emits, WriteBeat { data, strobes: tick.lanes, is_last })

@@ -28,13 +28,20 @@ pub(crate) fn import(design: &Design, job: &Descriptor, limits: &Limits, stop: S
         });
         // As deep as the words' FIFO, since a row can be one word.
         let transfers = transfers.fifo("transfers", design.bus.read_ahead).stage("transfer");
-        let ticks = ticks(transfers, Side::Fill, word_bytes).skid("spare");
+        let ticks = ticks(transfers, Side::Fill, word_bytes).skid("tick");
         let ticks = ticks.wait_until("cleared", |tick| limits.allows_word(&tick.tag, tick.buffer_word, tick.ends_tile));
         let takes = ticks.data.takes;
         let (moves, (tick, source)) = ticks.join_when("fed", words, takes).take_when(Signal::high());
 
-        let (valid, data, (tick, ())) = realign(moves.pulse("moves"), &tick.delayed("move"), &(), source.delayed("source"));
-        let fill = Fill { operand: tick.tag.operand, writes: valid & tick.emits, word: tick.buffer_word, data, ends_tile: valid & tick.ends_tile };
+        let (valid, data, (tick, ())) =
+            realign(moves.pulse("moves"), &tick.delayed("move"), &(), source.delayed("source"));
+        let fill = Fill {
+            operand: tick.tag.operand,
+            writes: valid & tick.emits,
+            word: tick.buffer_word,
+            data,
+            ends_tile: valid & tick.ends_tile,
+        };
         (fill, traffic)
     })
 }

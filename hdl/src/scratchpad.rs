@@ -93,16 +93,28 @@ impl<'a> Scratchpad<'a> {
             let limit = |user: &str, operand: usize, follows_export: bool| {
                 let name = format!("{}_{user}", card.operands[operand].name);
                 let free_bits = if follows_export { address_bits(card, routes[operand].freed_by) } else { 0 };
-                Limit { turn: Signal::wire(&format!("{name}_limit"), TURN_BITS), free_words: Signal::wire(&format!("{name}_free_words"), free_bits) }
+                Limit {
+                    turn: Signal::wire(&format!("{name}_limit"), TURN_BITS),
+                    free_words: Signal::wire(&format!("{name}_free_words"), free_bits),
+                }
             };
             let going = |direction| card.operands_going(direction).map(|(operand, _)| operand);
             let word = |name: &str| Signal::wire(name, 8 * card.word_bytes);
             Self {
                 card,
-                import_limits: Limits(going(Direction::Input).map(|operand| limit("import", operand, routes[operand].freed_by != operand)).collect()),
-                export_limits: Limits(going(Direction::Output).map(|operand| limit("export", operand, false)).collect()),
+                import_limits: Limits(
+                    going(Direction::Input)
+                        .map(|operand| limit("import", operand, routes[operand].freed_by != operand))
+                        .collect(),
+                ),
+                export_limits: Limits(
+                    going(Direction::Output).map(|operand| limit("export", operand, false)).collect(),
+                ),
                 kernel_limits: (0..card.operands.len()).map(|operand| limit("kernel", operand, false)).collect(),
-                kernel_data: card.operands_going(Direction::Input).map(|(_, input)| word(&format!("{}_data", input.name))).collect(),
+                kernel_data: card
+                    .operands_going(Direction::Input)
+                    .map(|(_, input)| word(&format!("{}_data", input.name)))
+                    .collect(),
                 drain_data: word("drain_data"),
                 is_drained: Signal::wire("is_drained", 1),
             }
@@ -112,8 +124,9 @@ impl<'a> Scratchpad<'a> {
     pub fn connect(self, fill: Option<Fill>, kernel: &[Access], drain: Option<Drain>) {
         self.is_drained.beside(|| {
             let routes = routes(self.card);
-            let (producers, consumers): (Vec<_>, Vec<_>) =
-                (0..kernel.len()).map(|operand| self.ports(operand, &routes[operand], fill.as_ref(), &kernel[operand], drain.as_ref())).unzip();
+            let (producers, consumers): (Vec<_>, Vec<_>) = (0..kernel.len())
+                .map(|operand| self.ports(operand, &routes[operand], fill.as_ref(), &kernel[operand], drain.as_ref()))
+                .unzip();
             self.hand_over(&routes, &producers, &consumers);
             self.answer(&routes, &consumers, &buffers(self.card, &routes, &producers, &consumers));
         });
@@ -123,10 +136,21 @@ impl<'a> Scratchpad<'a> {
         self.kernel_data.len()
     }
 
-    fn ports(&self, operand: usize, route: &Route, fill: Option<&Fill>, kernel: &Access, drain: Option<&Drain>) -> (Port, Port) {
+    fn ports(
+        &self,
+        operand: usize,
+        route: &Route,
+        fill: Option<&Fill>,
+        kernel: &Access,
+        drain: Option<&Drain>,
+    ) -> (Port, Port) {
         let name = |what: &str| format!("{}_{what}", self.card.operands[operand].name);
-        let port = |user: &str, enables, word, data, ends_tile| {
-            Port { enables, word, data, ends_tile, is_on: rotate(&name(user), route.buffers.len(), ends_tile) }
+        let port = |user: &str, enables, word, data, ends_tile| Port {
+            enables,
+            word,
+            data,
+            ends_tile,
+            is_on: rotate(&name(user), route.buffers.len(), ends_tile),
         };
         let none = Signal::zero(0);
         match (operand.checked_sub(self.inputs()), fill, drain) {
@@ -137,8 +161,10 @@ impl<'a> Scratchpad<'a> {
             }
             (Some(output), _, Some(drain)) => {
                 // Writes are registered, so that the kernel's last logic is not on the way to a distant RAM.
-                let lanes = Signal::state(&name("write_lanes"), kernel.write_lanes.width(), 0).otherwise(kernel.write_lanes);
-                let (word, data) = (kernel.word.delayed(&name("write_word")), kernel.write_data.delayed(&name("write_data")));
+                let lanes =
+                    Signal::state(&name("write_lanes"), kernel.write_lanes.width(), 0).otherwise(kernel.write_lanes);
+                let (word, data) =
+                    (kernel.word.delayed(&name("write_word")), kernel.write_data.delayed(&name("write_data")));
                 let is_ours = drain.operand.is(output as u64);
                 let consumer = port("draining", drain.reads & is_ours, drain.word, none, drain.ends_tile & is_ours);
                 (port("writing", lanes, word, data, kernel.release.pulse(&name("released"))), consumer)
@@ -169,7 +195,9 @@ impl<'a> Scratchpad<'a> {
             consumer.turn.drive(produced);
             // The exporter reads a tile in rising order, so all below its last address is free.
             let passed = Signal::state(&name("passed"), producer.free_words.width(), 0);
-            producer.free_words.drive(passed.when(freer.ends_tile, 0).when(freer.enables, freer.word.resize(passed.width())));
+            producer
+                .free_words
+                .drive(passed.when(freer.ends_tile, 0).when(freer.enables, freer.word.resize(passed.width())));
         }
         self.is_drained.drive(all(is_drained));
     }
@@ -201,7 +229,9 @@ fn routes(card: &Card) -> Vec<Route> {
     let pair = first(Direction::Input).zip(first(Direction::Output)).filter(|_| card.scheme == Scheme::Simplex);
     let mut used = if pair.is_some() { Scheme::Simplex.rotation(Direction::Input).buffers.len() } else { 0 };
     let route = |(operand, direction)| {
-        let partner = pair.and_then(|(input, output)| [(input, output), (output, input)].into_iter().find(|&(own, _)| own == operand));
+        let partner = pair.and_then(|(input, output)| {
+            [(input, output), (output, input)].into_iter().find(|&(own, _)| own == operand)
+        });
         if let Some((_, partner)) = partner {
             let rotation = Scheme::Simplex.rotation(direction);
             return Route { rotation, buffers: rotation.buffers.to_vec(), freed_by: partner };
@@ -228,7 +258,8 @@ fn rotate(name: &str, count: usize, advance: Signal) -> Vec<Signal> {
 fn buffers(card: &Card, routes: &[Route], producers: &[Port], consumers: &[Port]) -> Vec<Signal> {
     let count = routes.iter().flat_map(|route| &route.buffers).max().map_or(0, |last| last + 1);
     let buffer = |buffer: usize| {
-        let place = |(operand, route): (usize, &Route)| Some((operand, route.buffers.iter().position(|&own| own == buffer)?));
+        let place =
+            |(operand, route): (usize, &Route)| Some((operand, route.buffers.iter().position(|&own| own == buffer)?));
         let users: Vec<_> = routes.iter().enumerate().filter_map(place).collect();
         let depth = users.iter().map(|&(operand, _)| card.buffer_words(&card.operands[operand])).max().unwrap_or(1);
         let address_bits = bits_for(depth - 1);
@@ -242,7 +273,9 @@ fn buffers(card: &Card, routes: &[Route], producers: &[Port], consumers: &[Port]
             let Port { enables, is_on, .. } = &producers[operand];
             is_on[place].mux(enables.sign_extend(lane_count), 0)
         });
-        let read_address = users.iter().map(|&(operand, place)| (acts(&consumers[operand], place), consumers[operand].word.resize(address_bits)));
+        let read_address = users
+            .iter()
+            .map(|&(operand, place)| (acts(&consumers[operand], place), consumers[operand].word.resize(address_bits)));
         let ram = Ram {
             depth,
             style: RamStyle::Block,

@@ -34,8 +34,15 @@ impl Form {
         }
         let axes = card.axes.iter().rev().map(|axis| axis.name.clone());
         let expected = Vec::from_iter(axes.chain((channels > 1).then(|| channels.to_string()))).join(", ");
-        let hint = last_axis.map(|found| format!("; for {found} channels the design needs channels = {found}")).unwrap_or_default();
-        Err(Error::WrongShape { operand: operand.name.clone(), expected: format!("[{expected}]"), found: shape.into(), hint })
+        let hint = last_axis
+            .map(|found| format!("; for {found} channels the design needs channels = {found}"))
+            .unwrap_or_default();
+        Err(Error::WrongShape {
+            operand: operand.name.clone(),
+            expected: format!("[{expected}]"),
+            found: shape.into(),
+            hint,
+        })
     }
 
     /// The numpy shape of an array of this form.
@@ -68,7 +75,8 @@ impl Form {
         let channels = self.channels();
         let numpy_axis = |axis: usize| self.rank.checked_sub(axis + 1);
         let has_stride = |axis: usize, stride| array.shape[axis] == 1 || array.strides[axis] == stride;
-        let is_contiguous = numpy_axis(0).is_none_or(|axis| has_stride(axis, channels)) && self.channels.is_none_or(|_| has_stride(self.rank, 1));
+        let is_contiguous = numpy_axis(0).is_none_or(|axis| has_stride(axis, channels))
+            && self.channels.is_none_or(|_| has_stride(self.rank, 1));
         if !is_contiguous && !array.shape.contains(&0) {
             return Err(Error::NotContiguous { operand: operand.name.clone(), strides: array.strides.clone() });
         }
@@ -76,7 +84,9 @@ impl Form {
         Ok(Tensor {
             address: array.bus_address(),
             shape: self.shape(&array.shape),
-            layout: Layout { pitch_bytes: PerAxis::from_fn(|axis| (stride(axis) as u64).wrapping_mul(array.element.bytes().into())) },
+            layout: Layout {
+                pitch_bytes: PerAxis::from_fn(|axis| (stride(axis) as u64).wrapping_mul(array.element.bytes().into())),
+            },
         })
     }
 }

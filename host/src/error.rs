@@ -39,7 +39,10 @@ pub enum Error {
     ForeignTensor { operand: String },
     #[error("{0}")]
     WrongKernel(&'static str),
-    #[error("a tensor of shape {shape:?} is too large: the limit is {} elements an axis, in what memory can hold", u32::MAX)]
+    #[error(
+        "a tensor of shape {shape:?} is too large: the limit is {} elements an axis, in what memory can hold",
+        u32::MAX
+    )]
     TensorTooLarge { shape: Vec<usize> },
     #[error("a view of {view} does not fit a tensor of shape {shape:?}")]
     ViewOutside { view: String, shape: Vec<usize> },
@@ -62,7 +65,9 @@ pub enum Error {
     Aborted,
     #[error("the job was cancelled, since one before it failed")]
     Cancelled,
-    #[error("the engine cannot stop, since memory does not answer its open bursts; the tensors of its jobs stay reserved")]
+    #[error(
+        "the engine cannot stop, since memory does not answer its open bursts; the tensors of its jobs stay reserved"
+    )]
     CannotStop,
 }
 

@@ -73,7 +73,9 @@ impl Event {
     pub fn wait(&self, timeout: Duration) -> Result<Counters, Error> {
         let start = Instant::now();
         self.jobs.iter().try_fold(Counters::default(), |sum, (device, outcome)| {
-            device.wait_for(timeout.saturating_sub(start.elapsed()), |_| outcome.get().cloned())?.map(|counters| sum + counters)
+            device
+                .wait_for(timeout.saturating_sub(start.elapsed()), |_| outcome.get().cloned())?
+                .map(|counters| sum + counters)
         })
     }
 }

@@ -1,6 +1,8 @@
 //! Describes a job, and submits it.
 
-use tilewright_model::{Binding, Coverage, Direction, Halo, Job, JobError, KernelKind, Offset, Order, Plan, Shape, Tile};
+use tilewright_model::{
+    Binding, Coverage, Direction, Halo, Job, JobError, KernelKind, Offset, Order, Plan, Shape, Tile,
+};
 
 use crate::allocation::Use;
 use crate::binding::Form;
@@ -31,7 +33,12 @@ pub(crate) struct Checked {
 
 impl<'a> JobBuilder<'a> {
     pub(crate) fn new(device: &'a Device) -> Self {
-        Self { device, operands: vec![Choices::default(); device.card().operands.len()], job: Job::default(), mistake: None }
+        Self {
+            device,
+            operands: vec![Choices::default(); device.card().operands.len()],
+            job: Job::default(),
+            mistake: None,
+        }
     }
 
     /// Has the job read `tensor` as the input `name`.
@@ -87,7 +94,9 @@ impl<'a> JobBuilder<'a> {
     /// Queues the job behind those submitted before. It holds its tensors until it ends.
     pub fn submit(self) -> Result<Event, Error> {
         if self.device.card().kernel == KernelKind::Host {
-            return Err(Error::WrongKernel("the CPU is this design's kernel, so use start() and step through the tiles"));
+            return Err(Error::WrongKernel(
+                "the CPU is this design's kernel, so use start() and step through the tiles",
+            ));
         }
         let device = self.device;
         self.check()?.enqueue(device)
@@ -96,7 +105,9 @@ impl<'a> JobBuilder<'a> {
     /// Starts the job on a design whose kernel is the CPU.
     pub fn start(self) -> Result<Pipeline, Error> {
         if self.device.card().kernel != KernelKind::Host {
-            return Err(Error::WrongKernel("only a design with interface = \"host\" can be stepped through; use submit()"));
+            return Err(Error::WrongKernel(
+                "only a design with interface = \"host\" can be stepped through; use submit()",
+            ));
         }
         Pipeline::start(self.device, self.check()?)
     }
@@ -110,8 +121,14 @@ impl<'a> JobBuilder<'a> {
         })
     }
 
-    fn choose(mut self, name: &str, direction: Option<Direction>, choose: impl FnOnce(&mut Choices) -> Result<(), Error>) -> Self {
-        let chosen = operand_index(self.device, name, direction).and_then(|operand| choose(&mut self.operands[operand]));
+    fn choose(
+        mut self,
+        name: &str,
+        direction: Option<Direction>,
+        choose: impl FnOnce(&mut Choices) -> Result<(), Error>,
+    ) -> Self {
+        let chosen =
+            operand_index(self.device, name, direction).and_then(|operand| choose(&mut self.operands[operand]));
         self.mistake = self.mistake.or(chosen.err());
         self
     }
@@ -144,10 +161,19 @@ impl Checked {
 }
 
 pub(crate) fn operand_index(device: &Device, name: &str, direction: Option<Direction>) -> Result<usize, Error> {
-    let operands = device.card().operands.iter().enumerate().filter(|(_, operand)| direction.is_none_or(|wanted| operand.direction == wanted));
+    let operands = device
+        .card()
+        .operands
+        .iter()
+        .enumerate()
+        .filter(|(_, operand)| direction.is_none_or(|wanted| operand.direction == wanted));
     operands.clone().find(|(_, operand)| operand.name == name).map(|(index, _)| index).ok_or_else(|| {
         let known = Vec::from_iter(operands.map(|(_, operand)| format!("`{}`", operand.name)));
         let kind = direction.map_or("operand", Direction::name);
-        Error::UnknownOperand { kind, name: name.into(), known: if known.is_empty() { "none".into() } else { known.join(", ") } }
+        Error::UnknownOperand {
+            kind,
+            name: name.into(),
+            known: if known.is_empty() { "none".into() } else { known.join(", ") },
+        }
     })
 }

@@ -54,7 +54,12 @@ impl Pipeline {
         self.release()?;
         let Some(tile) = self.job.plan.tile_at(self.done) else { return Ok(None) };
         // The job cannot end well before its last step, so any outcome is an error.
-        let opens = |status| self.event.outcome().map(|outcome| outcome.map(drop)).or((Status::WindowOpen.of(status) == 1).then_some(Ok(())));
+        let opens = |status| {
+            self.event
+                .outcome()
+                .map(|outcome| outcome.map(drop))
+                .or((Status::WindowOpen.of(status) == 1).then_some(Ok(())))
+        };
         self.device.wait_for(timeout, opens)??;
         self.unwritten = Some(self.device.card().operands_going(Direction::Output).map(|(output, _)| output).collect());
         Ok(Some(Step { pipeline: self, tile }))
@@ -74,7 +79,9 @@ impl Pipeline {
             None => Ok(()),
             Some(_) if self.event.outcome().is_some() => self.event.wait(Duration::ZERO).map(drop),
             // Its buffer holds an older tile, which must not reach memory.
-            Some([output, ..]) => Err(Error::OutputUnwritten { operand: self.device.card().operands[*output].name.clone() }),
+            Some([output, ..]) => {
+                Err(Error::OutputUnwritten { operand: self.device.card().operands[*output].name.clone() })
+            }
             Some([]) => {
                 (self.done, self.unwritten) = (self.done + 1, None);
                 self.device.queue().command(Command::Release)
@@ -128,14 +135,24 @@ impl Step<'_> {
         let window = self.window::<T>(name, Direction::Output)?;
         if tile.shape() != window.array_shape {
             let expected = format!("{:?}", window.array_shape);
-            return Err(Error::WrongShape { operand: name.into(), expected, found: tile.shape().into(), hint: String::new() });
+            return Err(Error::WrongShape {
+                operand: name.into(),
+                expected,
+                found: tile.shape().into(),
+                hint: String::new(),
+            });
         }
         let scalars: Vec<_> = tile.iter().copied().collect();
         let mut queue = self.pipeline.device.queue();
-        for (pointer, row) in window.pointers().zip(bytemuck::cast_slice::<T, u8>(&scalars).chunks(window.rows.row_bytes() as usize)) {
+        for (pointer, row) in
+            window.pointers().zip(bytemuck::cast_slice::<T, u8>(&scalars).chunks(window.rows.row_bytes() as usize))
+        {
             queue.transport.write(Register::WindowPointer as u32, pointer)?;
             for bytes in row.chunks(4) {
-                queue.transport.write(Register::WindowData as u32, bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)))?;
+                queue.transport.write(
+                    Register::WindowData as u32,
+                    bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)),
+                )?;
             }
         }
         self.pipeline.unwritten.iter_mut().for_each(|unwritten| unwritten.retain(|&output| output != window.operand));
@@ -149,7 +166,8 @@ impl Step<'_> {
         if array.element != T::ELEMENT {
             return Err(Error::WrongElement { operand: name.into(), expected: array.element, found: T::ELEMENT });
         }
-        let mut layout = Layout { pitch_bytes: buffer.pitch_words.map(|words| words * u64::from(device.card().word_bytes)).into() };
+        let mut layout =
+            Layout { pitch_bytes: buffer.pitch_words.map(|words| words * u64::from(device.card().word_bytes)).into() };
         layout.pitch_bytes[0] = reach.whole.layout.element_bytes();
         let shape = halo.around(self.tile.shape);
         Ok(Window { operand, rows: Tensor { address: 0, shape, layout }, array_shape: form.array_shape(shape) })

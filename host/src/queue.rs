@@ -50,7 +50,9 @@ impl Queue {
 
     pub fn submit(&mut self, plan: Plan, claims: Vec<Claim>) -> Result<Outcome, Error> {
         let operands = self.card.operands.iter().zip(&plan.placements);
-        let footprints = operands.map(|(operand, placement)| Footprint { tensor: placement.reach.inside, direction: operand.direction }).collect();
+        let footprints = operands
+            .map(|(operand, placement)| Footprint { tensor: placement.reach.inside, direction: operand.direction })
+            .collect();
         let outcome = Outcome::default();
         self.jobs.push_back(Pending { plan, footprints, claims, outcome: outcome.clone(), is_in_engine: false });
         self.retire(self.finished)?;
@@ -144,7 +146,8 @@ impl Queue {
 
     fn end_oldest(&mut self, result: Result<Counters, Error>) -> Result<(), Error> {
         let Some(job) = self.jobs.pop_front() else { return Ok(()) };
-        let handed_back = if job.is_in_engine { self.transport.end_job(&job.footprints).map_err(Error::from) } else { Ok(()) };
+        let handed_back =
+            if job.is_in_engine { self.transport.end_job(&job.footprints).map_err(Error::from) } else { Ok(()) };
         // Whoever sees the outcome must find the tensors free.
         drop(job.claims);
         job.outcome.get_or_init(|| handed_back.clone().and(result));
@@ -173,8 +176,13 @@ impl Queue {
         if fault != Fault::Abort {
             let address = self.read_wide(Register::FaultAddressLow as u32, self.card.address_bits)?;
             let operand = Status::FaultOperand.of(status) as usize;
-            let tile = self.jobs.front().and_then(|job| job.plan.step_touching(operand, address, self.card.word_bytes.into()));
-            error = Error::Bus { operand: self.card.operands.get(operand).map(|operand| operand.name.clone()).unwrap_or_default(), address, tile };
+            let tile =
+                self.jobs.front().and_then(|job| job.plan.step_touching(operand, address, self.card.word_bytes.into()));
+            error = Error::Bus {
+                operand: self.card.operands.get(operand).map(|operand| operand.name.clone()).unwrap_or_default(),
+                address,
+                tile,
+            };
         }
         self.transport.write(Register::Command as u32, Command::Recover.mask() | Command::Acknowledge.mask())?;
         while !self.jobs.is_empty() {

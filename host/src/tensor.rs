@@ -74,8 +74,12 @@ fn reach(shape: &[usize], strides: &[usize]) -> Option<usize> {
 
 /// The bytes of a dense tensor, if a tensor may have that shape.
 pub(crate) fn dense_bytes<T>(shape: &[usize]) -> Result<usize, Error> {
-    let scalars = shape.iter().try_fold(size_of::<T>(), |bytes, &size| bytes.checked_mul(u32::try_from(size).ok()?.max(1) as usize));
-    let bytes = scalars.filter(|&bytes| isize::try_from(bytes).is_ok()).ok_or_else(|| Error::TensorTooLarge { shape: shape.into() })?;
+    let scalars = shape
+        .iter()
+        .try_fold(size_of::<T>(), |bytes, &size| bytes.checked_mul(u32::try_from(size).ok()?.max(1) as usize));
+    let bytes = scalars
+        .filter(|&bytes| isize::try_from(bytes).is_ok())
+        .ok_or_else(|| Error::TensorTooLarge { shape: shape.into() })?;
     Ok(if shape.contains(&0) { 0 } else { bytes })
 }
 
@@ -83,7 +87,10 @@ impl<T: Scalar> Tensor<T> {
     /// `allocation` holds [`dense_bytes`] of `shape`.
     pub(crate) fn dense(allocation: Arc<Allocation>, shape: &[usize]) -> Self {
         let strides = (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect();
-        Self { array: Array { allocation, element: T::ELEMENT, start: 0, shape: shape.into(), strides }, element: PhantomData }
+        Self {
+            array: Array { allocation, element: T::ELEMENT, start: 0, shape: shape.into(), strides },
+            element: PhantomData,
+        }
     }
 
     /// Its shape, as numpy would give it.
@@ -105,7 +112,8 @@ impl<T: Scalar> Tensor<T> {
             return Err(Error::ViewOutside { view: format!("{ranges:?}"), shape: shape.clone() });
         }
         let is_empty = ranges.iter().any(Range::is_empty);
-        let start = if is_empty { 0 } else { ranges.iter().zip(strides).map(|(range, stride)| range.start * stride).sum() };
+        let start =
+            if is_empty { 0 } else { ranges.iter().zip(strides).map(|(range, stride)| range.start * stride).sum() };
         self.strided(start, &ranges.iter().map(Range::len).collect::<Vec<_>>(), strides)
     }
 
@@ -114,9 +122,17 @@ impl<T: Scalar> Tensor<T> {
         dense_bytes::<T>(shape)?;
         let end = reach(shape, strides).and_then(|reach| reach.checked_add(start));
         if shape.len() != strides.len() || end.is_none() || end > reach(self.shape(), &self.array.strides) {
-            return Err(Error::ViewOutside { view: format!("shape {shape:?} and strides {strides:?} from {start}"), shape: self.shape().into() });
+            return Err(Error::ViewOutside {
+                view: format!("shape {shape:?} and strides {strides:?} from {start}"),
+                shape: self.shape().into(),
+            });
         }
-        let array = Array { start: self.array.start + start, shape: shape.into(), strides: strides.into(), ..self.array.clone() };
+        let array = Array {
+            start: self.array.start + start,
+            shape: shape.into(),
+            strides: strides.into(),
+            ..self.array.clone()
+        };
         Ok(Self { array, element: PhantomData })
     }
 
@@ -137,15 +153,23 @@ impl<T: Scalar> Tensor<T> {
         let (pointer, len, shape) = self.raw_parts();
         // SAFETY: as in `read`, and this claim excludes every other.
         let scalars = unsafe { std::slice::from_raw_parts_mut(pointer, len) };
-        Ok(WriteGuard { view: ArrayViewMutD::from_shape(shape, scalars).map_err(|_| Error::ViewOverlaps)?, _claim: claim })
+        Ok(WriteGuard {
+            view: ArrayViewMutD::from_shape(shape, scalars).map_err(|_| Error::ViewOverlaps)?,
+            _claim: claim,
+        })
     }
 
     fn raw_parts(&self) -> (*mut T, usize, StrideShape<IxDyn>) {
         let Array { allocation, start, shape, strides, .. } = &self.array;
         let len = reach(shape, strides).expect("the array was checked when it was made");
         // The stride of an axis that is never stepped along can be anything, and ndarray would check it.
-        let strides: Vec<_> = shape.iter().zip(strides).map(|(&size, &stride)| if len == 0 || size == 1 { 0 } else { stride }).collect();
-        (allocation.memory.pointer().as_ptr().cast::<T>().wrapping_add(*start), len, IxDyn(shape).strides(IxDyn(&strides)))
+        let strides: Vec<_> =
+            shape.iter().zip(strides).map(|(&size, &stride)| if len == 0 || size == 1 { 0 } else { stride }).collect();
+        (
+            allocation.memory.pointer().as_ptr().cast::<T>().wrapping_add(*start),
+            len,
+            IxDyn(shape).strides(IxDyn(&strides)),
+        )
     }
 }
 

@@ -153,8 +153,12 @@ impl Card {
     /// The layout of a tile of `shape`, halo included.
     pub fn buffer_layout(&self, shape: Shape, element_bytes: u64) -> BufferLayout {
         let row_words = element_bytes.saturating_mul(shape[0].into()).div_ceil(self.word_bytes.into());
-        let words = |rank: usize| shape[1..rank].iter().fold(row_words, |words, &size| words.saturating_mul(size.into()));
-        BufferLayout { pitch_words: PerAxis::from_fn(|axis| if axis == 0 { 1 } else { words(axis) }), words: words(MAX_RANK) }
+        let words =
+            |rank: usize| shape[1..rank].iter().fold(row_words, |words, &size| words.saturating_mul(size.into()));
+        BufferLayout {
+            pitch_words: PerAxis::from_fn(|axis| if axis == 0 { 1 } else { words(axis) }),
+            words: words(MAX_RANK),
+        }
     }
 
     /// The layout that all tiles of a typed operand share: that of the largest.

@@ -32,6 +32,8 @@ documented! {
         Outside = 0x08,
         /// Outputs: the bytes of the buffer before the first element to export.
         Skip = 0x0c,
+        /// Outputs: the bytes in a row of the last tile, less one, as the kernel is told it, whatever is exported of them.
+        LastRowSpan = 0x10,
     }
 }
 
@@ -46,7 +48,7 @@ documented! {
         BufferPitch = 0x10,
         /// The size of a tile with its halo, less one.
         Span = 0x14,
-        /// The same for the last tile.
+        /// The same for the last tile. For an output, of the part that lies in the tensor.
         LastSpan = 0x18,
         /// Inputs: the position of the first tile, 0 or negative. Negative positions are padding.
         Start = 0x1c,
@@ -88,7 +90,7 @@ impl Field {
         match self {
             Self::Axis { axis, field } => 0x100 + 0x20 * axis as u32 + 4 * field as u32,
             Self::Operand { operand, field } => 0x400 + 0x100 * operand as u32 + field as u32,
-            Self::Walk { operand, axis, field } => 0x410 + 0x100 * operand as u32 + 0x30 * axis as u32 + field as u32,
+            Self::Walk { operand, axis, field } => 0x420 + 0x100 * operand as u32 + 0x28 * axis as u32 + field as u32,
         }
     }
 
@@ -116,15 +118,17 @@ impl Field {
             Self::Operand { operand, field } => match (field, &card.operands[operand]) {
                 (OperandField::Address, _) => card.address_bits,
                 (OperandField::Outside, _) => 1,
-                (OperandField::Skip, operand) if operand.direction == Direction::Output => bits_for(buffer_bytes(operand) - 1),
-                (OperandField::Skip, _) => 0,
+                (_, operand) if operand.direction == Direction::Output => bits_for(buffer_bytes(operand) - 1),
+                _ => 0,
             },
             Self::Walk { operand, axis, field } => {
                 let operand = &card.operands[operand];
                 let span_bits = bits_for(largest(operand, axis) - 1);
                 match field {
                     WalkField::Pitch | WalkField::BufferPitch if axis == 0 => 0,
-                    WalkField::Start | WalkField::Step | WalkField::Limit if operand.direction == Direction::Output => 0,
+                    WalkField::Start | WalkField::Step | WalkField::Limit if operand.direction == Direction::Output => {
+                        0
+                    }
                     WalkField::BufferPitch if card.fixed_layout(operand).is_some() => 0,
                     WalkField::BufferPitch => bits_for(card.buffer_words(operand) - 1),
                     WalkField::Jump | WalkField::Pitch => card.address_bits,
@@ -152,14 +156,21 @@ impl Field {
                     (OperandField::Address, Direction::Input) => reach.whole.address,
                     (OperandField::Address, Direction::Output) => reach.inside.address,
                     (OperandField::Outside, _) => reach.inside.shape.is_empty().into(),
+                    (OperandField::LastRowSpan, _) => {
+                        u64::from(plan.tiler.last_shape()[0]) * reach.whole.layout.element_bytes() - 1
+                    }
                     (OperandField::Skip, _) if reach.inside.shape.is_empty() => 0,
                     (OperandField::Skip, _) => {
-                        let words: u64 = (1..card.rank()).map(|axis| u64::from(reach.lead[axis]) * buffer.pitch_words[axis]).sum();
-                        words * u64::from(card.word_bytes) + u64::from(reach.lead[0]) * reach.whole.layout.element_bytes()
+                        let words: u64 =
+                            (1..card.rank()).map(|axis| u64::from(reach.lead[axis]) * buffer.pitch_words[axis]).sum();
+                        words * u64::from(card.word_bytes)
+                            + u64::from(reach.lead[0]) * reach.whole.layout.element_bytes()
                     }
                 }
             }
-            Self::Walk { operand, axis, field } => walk_value(field, axis, card.operands[operand].direction, &plan.placements[operand], plan),
+            Self::Walk { operand, axis, field } => {
+                walk_value(field, axis, card.operands[operand].direction, &plan.placements[operand], plan)
+            }
         }
     }
 }
@@ -176,7 +187,10 @@ fn walk_value(field: WalkField, axis: usize, direction: Direction, placement: &P
     let tile_bytes = |axis: usize| u64::from(plan.tile[axis]).wrapping_mul(pitch_bytes[axis]);
     match field {
         WalkField::Jump => {
-            let rewinds = plan.order.inside(axis).map(|inner| tile_bytes(inner).wrapping_mul(u64::from(plan.tiler.grid()[inner] - 1)));
+            let rewinds = plan
+                .order
+                .inside(axis)
+                .map(|inner| tile_bytes(inner).wrapping_mul(u64::from(plan.tiler.grid()[inner] - 1)));
             rewinds.fold(tile_bytes(axis), u64::wrapping_sub)
         }
         WalkField::Pitch => pitch_bytes[axis],
@@ -214,7 +228,10 @@ mod tests {
     #[test]
     fn the_fields_of_the_largest_card_do_not_collide() {
         let small = stencil_card();
-        let [input, output] = [0, 1].map(|operand| Operand { format: crate::Format::Raw { buffer_bytes: 4096 }, ..small.operands[operand].clone() });
+        let [input, output] = [0, 1].map(|operand| Operand {
+            format: crate::Format::Raw { buffer_bytes: 4096 },
+            ..small.operands[operand].clone()
+        });
         let operands = [vec![input; MAX_INPUTS], vec![output; MAX_OUTPUTS]].concat();
         let card = Card { address_bits: 64, axes: vec![small.axes[0].clone(); MAX_RANK], operands, ..small };
         let mut end = 0;

@@ -79,12 +79,17 @@ impl Scheme {
     pub fn schedule(self, tiles: u64) -> impl Iterator<Item = Action> {
         let (inputs, outputs) = (self.rotation(Direction::Input), self.rotation(Direction::Output));
         let import = move |tile| (tile < tiles).then(|| Action::Import { tile, buffer: inputs.buffer(tile) });
-        let export_before = move |step: u64| step.checked_sub(1).map(|tile| Action::Export { tile, buffer: outputs.buffer(tile) });
+        let export_before =
+            move |step: u64| step.checked_sub(1).map(|tile| Action::Export { tile, buffer: outputs.buffer(tile) });
         let [imported, exported] = [Direction::Input, Direction::Output].map(|direction| Some(Action::Wait(direction)));
 
         let start = import(0).filter(|_| self != Self::Duplex);
         let steps = (0..=tiles).flat_map(move |step| {
-            let compute = (step < tiles).then(|| Action::Compute { tile: step, input: inputs.buffer(step), output: outputs.buffer(step) });
+            let compute = (step < tiles).then(|| Action::Compute {
+                tile: step,
+                input: inputs.buffer(step),
+                output: outputs.buffer(step),
+            });
             let (export, next) = (export_before(step), import(step.saturating_add(1)));
             match self {
                 Self::Duplex => [import(step), export, imported, exported, compute],
@@ -124,7 +129,9 @@ mod tests {
                 let is_idle = |buffer| open.iter().all(|&(_, used)| used != buffer);
                 match action {
                     Action::Wait(direction) => open.retain(|&(transfer, _)| transfer != direction),
-                    Action::Compute { input, output, .. } => assert!(is_idle(input) && is_idle(output), "{scheme} {action:?}"),
+                    Action::Compute { input, output, .. } => {
+                        assert!(is_idle(input) && is_idle(output), "{scheme} {action:?}")
+                    }
                     Action::Import { buffer, .. } | Action::Export { buffer, .. } => {
                         assert!(is_idle(buffer), "{scheme} {action:?}");
                         let imports = matches!(action, Action::Import { .. });

@@ -17,7 +17,9 @@ pub struct Layout {
 impl Layout {
     /// No gap between rows or planes.
     pub fn dense(element_bytes: u32, shape: Shape) -> Self {
-        let pitch = |axis| shape[..axis].iter().fold(u64::from(element_bytes), |bytes, &size| bytes.saturating_mul(size.into()));
+        let pitch = |axis| {
+            shape[..axis].iter().fold(u64::from(element_bytes), |bytes, &size| bytes.saturating_mul(size.into()))
+        };
         Self { pitch_bytes: PerAxis::from_fn(pitch) }
     }
 
@@ -116,7 +118,11 @@ impl Tensor {
 
     /// The addresses of each row, y fastest.
     pub fn rows(&self) -> impl Iterator<Item = Range<u64>> {
-        let count = if self.shape.is_empty() { 0 } else { self.shape[1..].iter().map(|&size| u64::from(size)).fold(1, u64::saturating_mul) };
+        let count = if self.shape.is_empty() {
+            0
+        } else {
+            self.shape[1..].iter().map(|&size| u64::from(size)).fold(1, u64::saturating_mul)
+        };
         (0..count).map(|mut rest| {
             let mut position = [0; MAX_RANK];
             for (index, &size) in position.iter_mut().zip(self.shape.iter()).skip(1) {
@@ -141,7 +147,13 @@ impl Tensor {
     }
 
     /// Searches the slice at `start` that spans the axes up to `axis`, and whose bounds meet `addresses`.
-    fn find_in_slice(&self, axis: usize, start: u64, addresses: &Range<u64>, position: &mut [i64; MAX_RANK]) -> Option<u64> {
+    fn find_in_slice(
+        &self,
+        axis: usize,
+        start: u64,
+        addresses: &Range<u64>,
+        position: &mut [i64; MAX_RANK],
+    ) -> Option<u64> {
         if axis == 0 {
             return Some(start);
         }

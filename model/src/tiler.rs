@@ -141,7 +141,8 @@ mod tests {
         let tiler = Tiler::for_stencil([11, 7].into(), [3, 2].into(), Halo::uniform(2, 2)).unwrap();
         for order in [Order::ROW_MAJOR, Order::COLUMN_MAJOR] {
             for (x, y) in (0..11).flat_map(|x| (0..7).map(move |y| (x, y))) {
-                let holds = |tile: &Tile, axis: usize, at| (0..tile.shape[axis] as i32).contains(&(at - tile.offset[axis]));
+                let holds =
+                    |tile: &Tile, axis: usize, at| (0..tile.shape[axis] as i32).contains(&(at - tile.offset[axis]));
                 let expected = tiler.tiles(order).position(|tile| holds(&tile, 0, x) && holds(&tile, 1, y));
                 assert_eq!(Some(tiler.first_visit([x.into(), y.into(), 0, 0, 0], order) as usize), expected);
             }

@@ -77,7 +77,12 @@ impl MemoryPins {
 
     pub fn sample(&self) -> FromEngine {
         let request = |[valid, _, address, len, size, burst]: &[Pin; 6]| {
-            valid.is_high().then(|| Request { address: address.get(), beats: len.get() + 1, beat_bytes: 1 << size.get(), burst_type: burst.get() })
+            valid.is_high().then(|| Request {
+                address: address.get(),
+                beats: len.get() + 1,
+                beat_bytes: 1 << size.get(),
+                burst_type: burst.get(),
+            })
         };
         let [valid, _, data, strobes, last] = &self.w;
         let w = valid.is_high().then(|| {
@@ -85,7 +90,13 @@ impl MemoryPins {
             data.get_bytes(&mut beat.data);
             beat
         });
-        FromEngine { ar: request(&self.ar), aw: request(&self.aw), w, r_ready: self.r[1].is_high(), b_ready: self.b[1].is_high() }
+        FromEngine {
+            ar: request(&self.ar),
+            aw: request(&self.aw),
+            w,
+            r_ready: self.r[1].is_high(),
+            b_ready: self.b[1].is_high(),
+        }
     }
 
     /// A channel that is not valid carries an error, and what `noise` gives, so that an engine that looks at it fails.

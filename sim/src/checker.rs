@@ -90,7 +90,9 @@ impl Checker {
             (address % page + beats * beat_bytes <= page, "crosses a 4 KiB boundary"),
             (open_bursts <= self.bus.outstanding, "opens more than bus.outstanding"),
         ];
-        rules.into_iter().try_for_each(|(holds, problem)| ensure(holds, || format!("the burst of {beats} beats at {address:#x} {problem}")))
+        rules.into_iter().try_for_each(|(holds, problem)| {
+            ensure(holds, || format!("the burst of {beats} beats at {address:#x} {problem}"))
+        })
     }
 
     fn check_beat(&mut self, beat: &WriteBeat) -> Verdict {
@@ -99,7 +101,8 @@ impl Checker {
         if self.written.beats == 0 {
             self.written.bytes = start..start;
         }
-        let is_one_run = count > 0 && first + count + beat.strobes.leading_zeros() == u64::BITS && start == self.written.bytes.end;
+        let is_one_run =
+            count > 0 && first + count + beat.strobes.leading_zeros() == u64::BITS && start == self.written.bytes.end;
         ensure(is_one_run, || format!("the strobes {:#b} leave a gap in their burst", beat.strobes))?;
         self.written.beats += 1;
         self.written.bytes.end += u64::from(count);
@@ -115,7 +118,11 @@ impl Checker {
         let Some(written) = self.strobes.pop_front() else { return ensure(self.written.beats < beats, misplaced) };
         self.addresses.pop_front();
         ensure(written.beats == beats, misplaced)?;
-        self.check_bounds(Direction::Output, address + written.bytes.start..address.saturating_add(written.bytes.end), 1)
+        self.check_bounds(
+            Direction::Output,
+            address + written.bytes.start..address.saturating_add(written.bytes.end),
+            1,
+        )
     }
 
     /// Every `unit` of `addresses` must hold a byte of a row of a tensor that goes in `direction`.
@@ -123,10 +130,11 @@ impl Checker {
         let mut next = addresses.start;
         while next < addresses.end && !self.jobs.is_empty() {
             let mut tensors = self.jobs.iter().flatten().filter(|footprint| footprint.direction == direction);
-            let (_, row) = tensors.find_map(|footprint| footprint.tensor.find(&(next..next + unit))).ok_or_else(|| {
-                let verb = if direction == Direction::Input { "read" } else { "wrote" };
-                format!("the engine {verb} {next:#x}, which lies outside every {} of its job", direction.name())
-            })?;
+            let (_, row) =
+                tensors.find_map(|footprint| footprint.tensor.find(&(next..next + unit))).ok_or_else(|| {
+                    let verb = if direction == Direction::Input { "read" } else { "wrote" };
+                    format!("the engine {verb} {next:#x}, which lies outside every {} of its job", direction.name())
+                })?;
             next = row.end.next_multiple_of(unit);
         }
         Ok(())
@@ -134,7 +142,12 @@ impl Checker {
 }
 
 /// Returns what is taken in this cycle, having checked that what was not taken before is still offered.
-fn handshake<'a, T: Copy + PartialEq>(channel: &str, stalled: &mut Option<T>, offered: &'a Option<T>, ready: bool) -> Result<Option<&'a T>, String> {
+fn handshake<'a, T: Copy + PartialEq>(
+    channel: &str,
+    stalled: &mut Option<T>,
+    offered: &'a Option<T>,
+    ready: bool,
+) -> Result<Option<&'a T>, String> {
     ensure(stalled.is_none() || stalled == offered, || format!("{channel} changed before it was taken"))?;
     *stalled = if ready { None } else { *offered };
     Ok(offered.as_ref().filter(|_| ready))
@@ -167,7 +180,9 @@ mod tests {
         let design = "name = 'd'\nbus = { max_burst = 4, outstanding = 2 }\ntiling.tile.x = 8\nkernel.builtin = 'instant'\ninput.a.element = 'u8'";
         let mut checker = Checker::new(&design.parse().unwrap());
         let tensor = Tensor { address: 0xffa, shape: [12, 2].into(), layout: Layout::spaced(1, 32, 0) };
-        checker.jobs.push_back([Direction::Input, Direction::Output].map(|direction| Footprint { tensor, direction }).into());
+        checker
+            .jobs
+            .push_back([Direction::Input, Direction::Output].map(|direction| Footprint { tensor, direction }).into());
         let memory = FromMemory { ar_ready: ready, aw_ready: ready, w_ready: ready, ..FromMemory::default() };
         cycles.iter().try_for_each(|engine| checker.check(engine, &memory))
     }

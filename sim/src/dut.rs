@@ -47,17 +47,20 @@ impl Dut {
             let port = library.get::<unsafe extern "C" fn(Handle, usize) -> *mut u8>(b"dut_port")?;
             let (cycle, close) = (*library.get(b"dut_cycle")?, *library.get(b"dut_close")?);
             let handle = open(seed, wave.as_ref().map_or(ptr::null(), |wave| wave.as_ptr()));
-            let ports = circuit.ports.iter().enumerate().map(|(index, named)| (named.clone(), port(handle, index))).collect();
+            let ports =
+                circuit.ports.iter().enumerate().map(|(index, named)| (named.clone(), port(handle, index))).collect();
             Ok(Self { handle, ports, cycle, close })
         };
-        let dut: Self = load().map_err(|error: libloading::Error| SimError::Load(format!("{}: {error}", path.display())))?;
+        let dut: Self =
+            load().map_err(|error: libloading::Error| SimError::Load(format!("{}: {error}", path.display())))?;
         // Inputs start as noise too.
         circuit.ports.iter().filter(|port| port.is_input).for_each(|port| dut.pin(&port.name).set_bytes(&[0; 64]));
         Ok(dut)
     }
 
     pub fn pin(&self, name: &str) -> Pin {
-        let (port, address) = self.ports.iter().find(|(port, _)| port.name == name).expect("every engine has the same ports");
+        let (port, address) =
+            self.ports.iter().find(|(port, _)| port.name == name).expect("every engine has the same ports");
         Pin { address: *address, bytes: port.bits.div_ceil(8).next_power_of_two() as usize }
     }
 

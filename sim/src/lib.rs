@@ -46,7 +46,15 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { memory: Profile::Ddr, seed: 1, wave: None, first_address: 0x1_0000, hang_cycles: 10_000_000, fault: None, on_build: || () }
+        Self {
+            memory: Profile::Ddr,
+            seed: 1,
+            wave: None,
+            first_address: 0x1_0000,
+            hang_cycles: 10_000_000,
+            fault: None,
+            on_build: || (),
+        }
     }
 }
 
@@ -80,7 +88,9 @@ pub enum SimError {
     Driver(#[from] tilewright_host::Error),
     #[error("in cycle {cycle}, {problem}")]
     Violation { cycle: u64, problem: String },
-    #[error("there is no room for a tensor of {bytes} bytes in {address_bits}-bit addresses (bus.address_width) or in this machine's memory")]
+    #[error(
+        "there is no room for a tensor of {bytes} bytes in {address_bits}-bit addresses (bus.address_width) or in this machine's memory"
+    )]
     OutOfMemory { bytes: usize, address_bits: u32 },
 }
 

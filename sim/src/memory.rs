@@ -198,7 +198,10 @@ mod tests {
     fn reads_come_a_latency_after_their_request_with_no_gap() {
         for (profile, latency) in Profile::STEADY.into_iter().zip([3, 32, 250]) {
             let two_bursts = |cycle| FromEngine { ar: request(2).filter(|_| cycle < 2), ..FromEngine::default() };
-            assert_eq!(cycles_with(profile, two_bursts, |memory| memory.r.is_some()), Vec::from_iter(latency..latency + 4));
+            assert_eq!(
+                cycles_with(profile, two_bursts, |memory| memory.r.is_some()),
+                Vec::from_iter(latency..latency + 4)
+            );
         }
     }
 
@@ -206,7 +209,11 @@ mod tests {
     fn a_write_is_answered_a_latency_after_the_later_of_address_and_data() {
         for (address_cycle, data_cycle) in [(0, 9), (9, 0)] {
             let beat = WriteBeat { data: [1; 64], strobes: 0xff, is_last: true };
-            let write = |cycle| FromEngine { aw: request(1).filter(|_| cycle == address_cycle), w: (cycle == data_cycle).then_some(beat), ..FromEngine::default() };
+            let write = |cycle| FromEngine {
+                aw: request(1).filter(|_| cycle == address_cycle),
+                w: (cycle == data_cycle).then_some(beat),
+                ..FromEngine::default()
+            };
             assert_eq!(cycles_with(Profile::Ddr, write, |memory| memory.b == Some(Response::Okay)), [41]);
         }
     }
@@ -214,6 +221,9 @@ mod tests {
     #[test]
     fn at_most_64_bursts_are_open() {
         let flood = |_| FromEngine { ar: request(1), ..FromEngine::default() };
-        assert_eq!(cycles_with(Profile::Pcie, flood, |memory| memory.ar_ready), Vec::from_iter((0..64).chain(251..300)));
+        assert_eq!(
+            cycles_with(Profile::Pcie, flood, |memory| memory.ar_ready),
+            Vec::from_iter((0..64).chain(251..300))
+        );
     }
 }

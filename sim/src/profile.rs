@@ -30,7 +30,16 @@ impl Profile {
 
     /// How the memory behaves next.
     pub(crate) fn mood(self, rng: &mut Rng) -> Mood {
-        let steady = |latency| Mood { cycles: u64::MAX, latency, jitter: 0, max_open: 64, stalls: [0; 5], order: ChannelOrder::Free, ready_waits: false, writes_early: false };
+        let steady = |latency| Mood {
+            cycles: u64::MAX,
+            latency,
+            jitter: 0,
+            max_open: 64,
+            stalls: [0; 5],
+            order: ChannelOrder::Free,
+            ready_waits: false,
+            writes_early: false,
+        };
         match self {
             Self::Near => steady(3),
             Self::Ddr => steady(32),
@@ -43,7 +52,12 @@ impl Profile {
                     jitter: pick(&[0, 0, 4, 40]),
                     max_open: pick(&[1, 6, 64, 1024, 1024]) as usize,
                     stalls: [(); 5].map(|()| pick(&[0, 0, 0, 25, 128, 230]) as u8),
-                    order: [ChannelOrder::Free, ChannelOrder::DataFirst, ChannelOrder::AddressFirst, ChannelOrder::OneBurst][pick(&[0, 0, 0, 1, 2, 3]) as usize],
+                    order: [
+                        ChannelOrder::Free,
+                        ChannelOrder::DataFirst,
+                        ChannelOrder::AddressFirst,
+                        ChannelOrder::OneBurst,
+                    ][pick(&[0, 0, 0, 1, 2, 3]) as usize],
                     ready_waits: pick(&[0, 0, 1]) == 1,
                     writes_early: pick(&[0, 1]) == 1,
                 }
@@ -89,6 +103,10 @@ impl FromStr for Profile {
     type Err = &'static str;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::STEADY.into_iter().chain([Self::Hostile]).find(|profile| profile.name() == name).ok_or("expected near, ddr, pcie or hostile")
+        Self::STEADY
+            .into_iter()
+            .chain([Self::Hostile])
+            .find(|profile| profile.name() == name)
+            .ok_or("expected near, ddr, pcie or hostile")
     }
 }

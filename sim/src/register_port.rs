@@ -30,9 +30,18 @@ pub(crate) struct Access {
 
 impl RegisterPort {
     pub fn new(dut: &Dut, rng: Option<Rng>) -> Self {
-        let channel = |channel: &str, payload| ["valid", "ready", payload].map(|name| dut.pin(&format!("s_axil_{channel}{name}")));
+        let channel = |channel: &str, payload| {
+            ["valid", "ready", payload].map(|name| dut.pin(&format!("s_axil_{channel}{name}")))
+        };
         dut.pin("s_axil_wstrb").set(0xf);
-        Self { aw: channel("aw", "addr"), w: channel("w", "data"), b: channel("b", "resp"), ar: channel("ar", "addr"), r: channel("r", "data"), rng }
+        Self {
+            aw: channel("aw", "addr"),
+            w: channel("w", "data"),
+            b: channel("b", "resp"),
+            ar: channel("ar", "addr"),
+            r: channel("r", "data"),
+            rng,
+        }
     }
 
     pub fn read(&self, offset: u32) -> Access {
@@ -52,7 +61,9 @@ impl RegisterPort {
         if access.cycles > PATIENCE_CYCLES {
             return Err("the register port does not answer");
         }
-        if (answer.is_some() && !access.requests.is_empty()) || access.stalled.is_some_and(|stalled| Some(stalled) != answer) {
+        if (answer.is_some() && !access.requests.is_empty())
+            || access.stalled.is_some_and(|stalled| Some(stalled) != answer)
+        {
             return Err("the register port answered too early, or changed its answer");
         }
 
@@ -72,6 +83,11 @@ impl RegisterPort {
 impl Access {
     fn new(requests: &[([Pin; 3], u32)], answer: [Pin; 3]) -> Self {
         requests.iter().for_each(|([.., payload], value)| payload.set((*value).into()));
-        Self { requests: requests.iter().map(|&(channel, _)| (channel, false)).collect(), answer, stalled: None, cycles: 0 }
+        Self {
+            requests: requests.iter().map(|&(channel, _)| (channel, false)).collect(),
+            answer,
+            stalled: None,
+            cycles: 0,
+        }
     }
 }

@@ -76,7 +76,10 @@ impl Simulator {
         Ok(Self {
             pins: MemoryPins::new(&dut),
             interrupt: dut.pin("irq"),
-            registers: RegisterPort::new(&dut, (options.memory == Profile::Hostile).then(|| Rng::with_seed(!options.seed))),
+            registers: RegisterPort::new(
+                &dut,
+                (options.memory == Profile::Hostile).then(|| Rng::with_seed(!options.seed)),
+            ),
             dut,
             memory: Memory::new(options),
             checker: Checker::new(design),
@@ -104,7 +107,10 @@ impl Simulator {
     fn run<R>(&mut self, run: impl FnOnce(&mut Self) -> Result<R, String>) -> Result<R, TransportError> {
         let result = self.violation.clone().map_or_else(|| run(self), Err);
         *self.monitor.0.lock().unwrap_or_else(PoisonError::into_inner) = self.memory.tally;
-        result.map_err(|problem| SimError::Violation { cycle: self.memory.tally.cycles, problem: self.violation.insert(problem).clone() }.into())
+        result.map_err(|problem| {
+            SimError::Violation { cycle: self.memory.tally.cycles, problem: self.violation.insert(problem).clone() }
+                .into()
+        })
     }
 
     fn access(&mut self, mut access: Access) -> Result<u64, String> {

@@ -79,19 +79,24 @@ impl Store {
 
     fn locate(&self, address: u64, bytes: usize) -> Option<*mut u8> {
         let (_, block) = self.blocks.range(..=address).next_back()?;
-        (address.checked_add(bytes as u64)? <= block.end()).then(|| block.bytes.as_ptr().wrapping_add((address - block.address) as usize))
+        (address.checked_add(bytes as u64)? <= block.end())
+            .then(|| block.bytes.as_ptr().wrapping_add((address - block.address) as usize))
     }
 
     /// Returns whether the bytes are mapped.
     pub fn read(&self, address: u64, bytes: &mut [u8]) -> bool {
         // SAFETY: they lie in a live block, which the CPU does not write while a job reads it.
-        self.locate(address, bytes.len()).map(|from| unsafe { ptr::copy_nonoverlapping(from, bytes.as_mut_ptr(), bytes.len()) }).is_some()
+        self.locate(address, bytes.len())
+            .map(|from| unsafe { ptr::copy_nonoverlapping(from, bytes.as_mut_ptr(), bytes.len()) })
+            .is_some()
     }
 
     /// Returns whether the bytes are mapped.
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> bool {
         // SAFETY: they lie in a live block, which the CPU does not touch while a job writes it.
-        self.locate(address, bytes.len()).map(|to| unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), to, bytes.len()) }).is_some()
+        self.locate(address, bytes.len())
+            .map(|to| unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), to, bytes.len()) })
+            .is_some()
     }
 }
 

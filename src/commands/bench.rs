@@ -58,19 +58,27 @@ pub fn bench(arguments: &Arguments) -> Result<Report> {
     let path = arguments.workloads.display();
     let text = fs::read_to_string(&arguments.workloads).with_context(|| path.to_string())?;
     let file: WorkloadFile = toml::from_str(&text).with_context(|| path.to_string())?;
-    let design = arguments.design.as_ref().map_or_else(|| Design::parse(ENGINE, Path::new("engine.toml")), Design::load)?;
+    let design =
+        arguments.design.as_ref().map_or_else(|| Design::parse(ENGINE, Path::new("engine.toml")), Design::load)?;
     let design = with_scheme(design, arguments.scheme)?;
-    let open = |&memory| tilewright_sim::open_with(&design, &Options { memory, on_build: progress::announce_build, ..Options::default() });
+    let open = |&memory| {
+        tilewright_sim::open_with(
+            &design,
+            &Options { memory, on_build: progress::announce_build, ..Options::default() },
+        )
+    };
     let devices: Vec<_> = arguments.memory.iter().map(open).collect::<Result<_, _>>()?;
 
     let row = |[workload, memory, cycles, reads, read_use, writes, write_use]: [&str; 7]| {
         format!("{workload:<18} {memory:<7} {cycles:>10} {reads:>11} {read_use:>7} {writes:>12} {write_use:>7}")
     };
-    let (mut lines, mut cells) = (vec![row(["workload", "memory", "cycles", "read beats", "of bus", "write beats", "of bus"])], Vec::new());
+    let (mut lines, mut cells) =
+        (vec![row(["workload", "memory", "cycles", "read beats", "of bus", "write beats", "of bus"])], Vec::new());
     for workload in &file.workload {
         for (memory, device) in arguments.memory.iter().zip(&devices) {
             let counters = workload.run(device).with_context(|| format!("{path}: workload {}", workload.name))?;
-            let [cycles, reads, writes] = [counters.cycles, counters.read_beats, counters.write_beats].map(|count| count.to_string());
+            let [cycles, reads, writes] =
+                [counters.cycles, counters.read_beats, counters.write_beats].map(|count| count.to_string());
             let (read_use, write_use) = (share(counters.read_beats, &counters), share(counters.write_beats, &counters));
             lines.push(row([&workload.name, memory.name(), &cycles, &reads, &read_use, &writes, &write_use]));
             let mut cell = counters_json(&counters);
@@ -84,9 +92,12 @@ pub fn bench(arguments: &Arguments) -> Result<Report> {
 impl Workload {
     fn run(&self, device: &Device) -> Result<Counters> {
         let card = device.card();
-        let [input, output] = card.operands.as_slice() else { anyhow::bail!("the design must have one input and one output") };
+        let [input, output] = card.operands.as_slice() else {
+            anyhow::bail!("the design must have one input and one output")
+        };
         ensure!(self.shape.len() <= card.rank(), "shape has {} axes, and the design {}", self.shape.len(), card.rank());
-        let has_same_axes = self.tile.len() == self.shape.len() && self.shape.keys().all(|axis| self.tile.contains_key(axis));
+        let has_same_axes =
+            self.tile.len() == self.shape.len() && self.shape.keys().all(|axis| self.tile.contains_key(axis));
         ensure!(has_same_axes, "tile and shape must name the same axes");
         let tile = Shape::from_fn(|axis| self.shape.get_index(axis).map_or(1, |(name, _)| self.tile[name]));
 
@@ -96,7 +107,9 @@ impl Workload {
     }
 
     fn tensor(&self, device: &Device, offset: u32) -> Result<Tensor<u8>> {
-        let sizes = (0..device.card().rank()).rev().map(|axis| self.shape.get_index(axis).map_or(1, |(_, &size)| size as usize));
+        let sizes = (0..device.card().rank())
+            .rev()
+            .map(|axis| self.shape.get_index(axis).map_or(1, |(_, &size)| size as usize));
         let shape: Vec<_> = sizes.chain([self.element_bytes.into()]).collect();
         let bytes_from = |axis: usize| shape[axis..].iter().fold(1usize, |bytes, &size| bytes.saturating_mul(size));
         let memory = device.tensor(&[bytes_from(0).saturating_add(offset as usize)])?;

@@ -12,7 +12,9 @@ pub fn doctor() -> Report {
         match tool.find().and_then(|path| Ok((path, tool.version()?))) {
             Ok((path, version)) => {
                 lines.push(format!("found    {version} ({})", path.display()));
-                tools.push(json!({ "tool": tool.name(), "found": true, "path": path.to_string_lossy(), "version": version }));
+                tools.push(
+                    json!({ "tool": tool.name(), "found": true, "path": path.to_string_lossy(), "version": version }),
+                );
             }
             Err(error) => {
                 lines.push(format!("missing  {error}. Needed for: {}.", tool.purpose()));

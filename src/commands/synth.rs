@@ -38,9 +38,16 @@ pub fn synth(arguments: &Arguments) -> Result<Report> {
     let timing = if routes { spinning("Placing and routing", || synthesis.route(arguments.seed))? } else { None };
 
     let Area { lut, ff, bram, dsp } = synthesis.area;
-    let mut lines = vec![format!("LUTs         {lut}"), format!("flip-flops   {ff}"), format!("block RAMs   {bram} of 18 kbit"), format!("multipliers  {dsp}")];
+    let mut lines = vec![
+        format!("LUTs         {lut}"),
+        format!("flip-flops   {ff}"),
+        format!("block RAMs   {bram} of 18 kbit"),
+        format!("multipliers  {dsp}"),
+    ];
     lines.push(match &timing {
-        Some(timing) => format!("clock rate   {:.1} MHz; the critical path is in {}", timing.fmax_mhz, timing.log.display()),
+        Some(timing) => {
+            format!("clock rate   {:.1} MHz; the critical path is in {}", timing.fmax_mhz, timing.log.display())
+        }
         None => "clock rate   not measured, since nothing was placed and routed".into(),
     });
     let (fmax_mhz, log) = timing.map(|timing| (timing.fmax_mhz, timing.log.display().to_string())).unzip();

@@ -49,8 +49,14 @@ impl Format {
 
 impl Header {
     fn check_length(&self, found: u64) -> Result<()> {
-        let expected = self.shape.iter().fold(u128::from(self.element.bytes()), |bytes, &size| bytes.saturating_mul(size as u128));
-        ensure!(expected == found.into(), "it holds {found} bytes of data, but {} of shape {:?} takes {expected}", self.element, self.shape);
+        let expected =
+            self.shape.iter().fold(u128::from(self.element.bytes()), |bytes, &size| bytes.saturating_mul(size as u128));
+        ensure!(
+            expected == found.into(),
+            "it holds {found} bytes of data, but {} of shape {:?} takes {expected}",
+            self.element,
+            self.shape
+        );
         Ok(())
     }
 }

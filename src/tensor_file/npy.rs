@@ -19,9 +19,11 @@ fn type_code(element: Element) -> String {
 pub fn read(path: &Path) -> Result<Array> {
     let mut reader = BufReader::new(File::open(path)?);
     let found = NpyHeader::from_reader(&mut reader).context("not an .npy file")?;
-    let (element, endianness) = element_of(&found.dtype())
-        .with_context(|| format!("its dtype {} is no integer or float of up to 64 bits; convert it with astype", found.dtype().descr()))?;
-    let header = Header { element, shape: found.shape().iter().map(|&size| usize::try_from(size)).collect::<Result<_, _>>()? };
+    let (element, endianness) = element_of(&found.dtype()).with_context(|| {
+        format!("its dtype {} is no integer or float of up to 64 bits; convert it with astype", found.dtype().descr())
+    })?;
+    let header =
+        Header { element, shape: found.shape().iter().map(|&size| usize::try_from(size)).collect::<Result<_, _>>()? };
     header.check_length(reader.get_ref().metadata()?.len() - reader.stream_position()?)?;
 
     let mut bytes = Vec::new();
@@ -32,7 +34,8 @@ pub fn read(path: &Path) -> Result<Array> {
     }
     if found.order() == Order::Fortran {
         let rank = header.shape.len();
-        let stored = ArrayD::from_shape_vec(Vec::from_iter(header.shape.iter().rev().copied().chain([element_bytes])), bytes)?;
+        let stored =
+            ArrayD::from_shape_vec(Vec::from_iter(header.shape.iter().rev().copied().chain([element_bytes])), bytes)?;
         bytes = stored.permuted_axes(Vec::from_iter((0..rank).rev().chain([rank]))).iter().copied().collect();
     }
     Ok(Array { header, bytes })

@@ -23,8 +23,13 @@ pub fn read(path: &Path) -> Result<Array> {
     // The decoder's messages already hold their causes.
     let picture = reader.decode().map_err(|error| anyhow::anyhow!("{error}"))?;
     let channels = picture.color().channel_count();
-    let shape = [picture.height() as usize, picture.width() as usize].into_iter().chain((channels > 1).then_some(channels.into()));
-    Ok(Array { header: Header { element: element_of(picture.color()), shape: shape.collect() }, bytes: picture.into_bytes() })
+    let shape = [picture.height() as usize, picture.width() as usize]
+        .into_iter()
+        .chain((channels > 1).then_some(channels.into()));
+    Ok(Array {
+        header: Header { element: element_of(picture.color()), shape: shape.collect() },
+        bytes: picture.into_bytes(),
+    })
 }
 
 fn element_of(color: ColorType) -> Element {
@@ -35,7 +40,9 @@ fn element_of(color: ColorType) -> Element {
 pub fn layout(format: ImageFormat, header: &Header) -> Result<(u32, u32, ColorType)> {
     use ColorType::{L8, L16, La8, La16, Rgb8, Rgb16, Rgba8, Rgba16};
     let (holds, types): (_, &[_]) = match format {
-        ImageFormat::Png => ("a PNG holds u8 or u16 with 1 to 4 channels", &[L8, La8, Rgb8, Rgba8, L16, La16, Rgb16, Rgba16]),
+        ImageFormat::Png => {
+            ("a PNG holds u8 or u16 with 1 to 4 channels", &[L8, La8, Rgb8, Rgba8, L16, La16, Rgb16, Rgba16])
+        }
         _ => ("a JPEG holds u8 with 1 or 3 channels", &[L8, Rgb8]),
     };
     let (height, width, channels) = match header.shape[..] {
@@ -43,7 +50,9 @@ pub fn layout(format: ImageFormat, header: &Header) -> Result<(u32, u32, ColorTy
         [height, width, channels] => (height, width, channels),
         _ => (0, 0, 0),
     };
-    let fits = |color: &&ColorType| (element_of(**color), color.channel_count().into()) == (header.element, channels) && width.min(height) > 0;
+    let fits = |color: &&ColorType| {
+        (element_of(**color), color.channel_count().into()) == (header.element, channels) && width.min(height) > 0
+    };
     match types.iter().find(fits) {
         Some(&color) => Ok((width.try_into()?, height.try_into()?, color)),
         None => bail!("{holds} on two axes, not {} of shape {:?}; use .npy", header.element, header.shape),

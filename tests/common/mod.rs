@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test file uses its own part")]
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use tilewright_design::Design;
@@ -23,8 +24,11 @@ pub fn design(text: &str) -> Design {
 
 /// A raw design of three axes. `operands` are keys such as `input.src`.
 pub fn raw_design(kernel: &str, scheme: &str, operands: &[&str], bus: &str) -> Design {
-    let operands: String = operands.iter().map(|key| format!("{key} = {{ element = 'bytes', buffer_bytes = 32768 }}\n")).collect();
-    design(&format!("bus = {{ {bus} }}\nkernel = {{ {kernel} }}\ntiling = {{ scheme = '{scheme}', tile = {{ x = 16, y = 8, z = 1 }} }}\n{operands}"))
+    let operands: String =
+        operands.iter().map(|key| format!("{key} = {{ element = 'bytes', buffer_bytes = 32768 }}\n")).collect();
+    design(&format!(
+        "bus = {{ {bus} }}\nkernel = {{ {kernel} }}\ntiling = {{ scheme = '{scheme}', tile = {{ x = 16, y = 8, z = 1 }} }}\n{operands}"
+    ))
 }
 
 pub fn raw_copy(scheme: &str) -> Design {
@@ -71,7 +75,9 @@ pub fn sample_kernel(name: &str, at: impl Fn(i64, i64) -> u64) -> u64 {
     match name {
         "copy" => at(0, 0),
         "square" => at(0, 0).wrapping_mul(at(0, 0)),
-        "cross" => [(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)].into_iter().fold(0, |sum, (x, y)| sum.wrapping_add(at(x, y))),
+        "cross" => {
+            [(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)].into_iter().fold(0, |sum, (x, y)| sum.wrapping_add(at(x, y)))
+        }
         _ => panic!("no kernel {name}"),
     }
 }
@@ -95,4 +101,11 @@ pub fn weighted_design(data_width: u32, scheme: &str) -> Design {
         output.sum.element = 'u32'
         output.place = {{ element = 'u8', channels = 3 }}"
     ))
+}
+
+/// The command, run in the project's folder.
+pub fn tilewright() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tilewright"));
+    command.current_dir(in_project(""));
+    command
 }

@@ -17,14 +17,20 @@ const JOBS: u64 = 150;
 
 fn copies(scheme: &str, bus: &str, first_address: u64) {
     let design = raw_design("builtin = 'copy'", scheme, &["input.src", "output.dst"], bus);
-    let device = tilewright_sim::open_with(&design, &Options { first_address, ..options(Profile::Hostile, 1) }).unwrap();
+    let device =
+        tilewright_sim::open_with(&design, &Options { first_address, ..options(Profile::Hostile, 1) }).unwrap();
     for seed in 0..JOBS {
         let rng = &mut Rng::with_seed(seed);
-        let scene = if seed % 8 == 0 { Scene::new(rng, &[3000, 3, 1], &[700, 2, 1]) } else { Scene::new(rng, &[60, 12, 4], &[24, 7, 3]) };
+        let scene = if seed % 8 == 0 {
+            Scene::new(rng, &[3000, 3, 1], &[700, 2, 1])
+        } else {
+            Scene::new(rng, &[60, 12, 4], &[24, 7, 3])
+        };
         let channels = [1, 1, 2, 3, 5, 16][rng.usize(..6)];
         let [src, mut dst] = [(); 2].map(|()| Placed::new(&device, rng, Element::U8, channels, &scene.shape));
         // One job in four works in place.
-        let job = if seed % 4 == 1 { dst.input(scene.job(&device), "src") } else { src.input(scene.job(&device), "src") };
+        let job =
+            if seed % 4 == 1 { dst.input(scene.job(&device), "src") } else { src.input(scene.job(&device), "src") };
         dst.output(job, "dst").submit().unwrap().wait(PATIENCE).unwrap();
         if seed % 4 != 1 {
             scene.points().for_each(|point| dst.expect(&point, &src.get(&point)));
@@ -63,8 +69,15 @@ fn builtin(kernel: &str, element: Element, channels: usize, scheme: &str, data_w
         let [src, mut dst] = [(); 2].map(|()| Placed::new(&device, rng, element, channels, &scene.shape));
         dst.output(src.input(scene.job(&device), "src"), "dst").submit().unwrap().wait(PATIENCE).unwrap();
         for point in scene.points() {
-            let result = |channel: usize| sample_kernel(kernel, |x, y| number(&src.get(&moved(&point, &[x, y]))[channel * width..][..width]));
-            dst.expect(&point, &Vec::from_iter((0..channels).flat_map(|channel| result(channel).to_le_bytes().into_iter().take(width))));
+            let result = |channel: usize| {
+                sample_kernel(kernel, |x, y| number(&src.get(&moved(&point, &[x, y]))[channel * width..][..width]))
+            };
+            dst.expect(
+                &point,
+                &Vec::from_iter(
+                    (0..channels).flat_map(|channel| result(channel).to_le_bytes().into_iter().take(width)),
+                ),
+            );
         }
         dst.check(&scene);
     }
@@ -103,13 +116,16 @@ fn a_window_kernel_in_verilog_sees_every_neighbour_of_every_input() {
             let rng = &mut Rng::with_seed(seed);
             let scene = Scene::new(rng, &[25, 9, 5], &[10, 4, 3]);
             let operands = [(Element::U8, 1), (Element::U16, 2), (Element::U32, 1), (Element::U8, 3)];
-            let [a, b, mut sum, mut place] = operands.map(|(element, channels)| Placed::new(&device, rng, element, channels, &scene.shape));
+            let [a, b, mut sum, mut place] =
+                operands.map(|(element, channels)| Placed::new(&device, rng, element, channels, &scene.shape));
             let job = b.input(a.input(scene.job(&device), "a"), "b");
             place.output(sum.output(job, "sum"), "place").submit().unwrap().wait(PATIENCE).unwrap();
             for point in scene.points() {
                 let of_a = points(&moved(&point, &[-2, 0, -1]), &[4, 2, 3]).map(|neighbour| a.get(&neighbour));
                 let of_b = points(&moved(&point, &[0, -2, 0]), &[1, 3, 1]).map(|neighbour| b.get(&neighbour));
-                let weighted = of_a.chain(of_b).fold(0u32, |sum, element| sum.wrapping_mul(31).wrapping_add(number(&element) as u32));
+                let weighted = of_a
+                    .chain(of_b)
+                    .fold(0u32, |sum, element| sum.wrapping_mul(31).wrapping_add(number(&element) as u32));
                 sum.expect(&point, &weighted.to_le_bytes());
                 place.expect(&point, &Vec::from_iter(point.iter().map(|&at| at as u8)));
             }
@@ -149,24 +165,38 @@ fn host_job(device: &Device, seed: u64, largest_shape: &[i64], largest_tile: &[i
     };
     let (inputs, mut outputs) = (["a", "b"].map(|name| (name, placed())), ["c", "d"].map(|name| (name, placed())));
     // Some halos are wider than the tile, and than the tensor.
-    let mut side = || PerAxis::from_fn(|axis| if axis < rank && rng.usize(..rank) < 2 { rng.u32(..[12, 4, 2, 2, 2][axis]) } else { 0 });
+    let mut side = || {
+        PerAxis::from_fn(
+            |axis| if axis < rank && rng.usize(..rank) < 2 { rng.u32(..[12, 4, 2, 2, 2][axis]) } else { 0 },
+        )
+    };
     let halos = [(); 2].map(|()| Halo { before: side(), after: side() });
 
-    let job = inputs.iter().zip(halos).fold(scene.job(device), |job, ((name, input), halo)| input.input(job, name).halo(name, halo));
+    let job = inputs
+        .iter()
+        .zip(halos)
+        .fold(scene.job(device), |job, ((name, input), halo)| input.input(job, name).halo(name, halo));
     let mut pipeline = outputs.iter().fold(job, |job, (name, output)| output.output(job, name)).start().unwrap();
     let mut visited = Vec::new();
     while let Some(mut step) = pipeline.step(PATIENCE).unwrap() {
         let (start, size) = (&step.tile().offset.map(i64::from)[..rank], &step.tile().shape.map(i64::from)[..rank]);
         for ((name, input), halo) in inputs.iter().zip(halos) {
             let before = halo.before.map(|side| -i64::from(side));
-            let grown = Vec::from_iter((0..rank).map(|axis| size[axis] + i64::from(halo.before[axis] + halo.after[axis])));
+            let grown =
+                Vec::from_iter((0..rank).map(|axis| size[axis] + i64::from(halo.before[axis] + halo.after[axis])));
             let expected = Vec::from_iter(points(&moved(start, &before), &grown).flat_map(|point| input.get(&point)));
-            assert_eq!(step.input::<u8>(name).unwrap().as_slice().unwrap(), expected, "{name} at {start:?} with {halo:?} in {scene:?}");
+            assert_eq!(
+                step.input::<u8>(name).unwrap().as_slice().unwrap(),
+                expected,
+                "{name} at {start:?} with {halo:?} in {scene:?}"
+            );
         }
         for (name, output) in &mut outputs {
             let shape = Vec::from_iter(size.iter().rev().map(|&size| size as usize).chain([output.element_bytes]));
             let tile = ArrayD::from_shape_simple_fn(shape, || rng.u8(..));
-            points(start, size).zip(tile.as_slice().unwrap().chunks(output.element_bytes)).for_each(|(point, element)| output.expect(&point, element));
+            points(start, size)
+                .zip(tile.as_slice().unwrap().chunks(output.element_bytes))
+                .for_each(|(point, element)| output.expect(&point, element));
             step.output(name, &tile).unwrap();
         }
         visited.extend(points(start, size));
@@ -180,8 +210,11 @@ fn host_job(device: &Device, seed: u64, largest_shape: &[i64], largest_tile: &[i
 fn host_jobs(scheme: &str, data_width: u32, largest_shape: &[i64], largest_tile: &[i64]) {
     let tile = Vec::from_iter((0..largest_shape.len()).map(|axis| format!("axis{axis} = 1"))).join(", ");
     let operands = [("input.a", 32), ("input.b", 48), ("output.c", 8), ("output.d", 12)];
-    let operands = operands.map(|(key, kib)| format!("{key} = {{ element = 'bytes', buffer_bytes = {} }}\n", kib << 10)).concat();
-    let text = format!("bus.data_width = {data_width}\ntiling = {{ scheme = '{scheme}', tile = {{ {tile} }} }}\nkernel.interface = 'host'\n{operands}");
+    let operands =
+        operands.map(|(key, kib)| format!("{key} = {{ element = 'bytes', buffer_bytes = {} }}\n", kib << 10)).concat();
+    let text = format!(
+        "bus.data_width = {data_width}\ntiling = {{ scheme = '{scheme}', tile = {{ {tile} }} }}\nkernel.interface = 'host'\n{operands}"
+    );
     let device = hostile(&design(&text), 5);
     (0..JOBS / 2).for_each(|seed| host_job(&device, seed, largest_shape, largest_tile));
 }

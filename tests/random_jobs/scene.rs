@@ -62,12 +62,21 @@ impl Placed {
             )
         });
         let pitches = strides.iter().map(|stride| stride * scalar_bytes).collect();
-        Self { element_bytes: channels * scalar_bytes, shape: shape.into(), start: start * scalar_bytes, pitches, expected, bind, contents }
+        Self {
+            element_bytes: channels * scalar_bytes,
+            shape: shape.into(),
+            start: start * scalar_bytes,
+            pitches,
+            expected,
+            bind,
+            contents,
+        }
     }
 
     fn locate(&self, point: &[i64]) -> Option<std::ops::Range<usize>> {
         let is_inside = point.iter().zip(&self.shape).all(|(at, &size)| (0..size).contains(at));
-        let first = || self.start + point.iter().zip(&self.pitches).map(|(&at, pitch)| at as usize * pitch).sum::<usize>();
+        let first =
+            || self.start + point.iter().zip(&self.pitches).map(|(&at, pitch)| at as usize * pitch).sum::<usize>();
         is_inside.then(|| first()..first() + self.element_bytes)
     }
 
@@ -120,8 +129,11 @@ enum Coverage {
 impl Scene {
     pub fn new(rng: &mut Rng, largest_shape: &[i64], largest_tile: &[i64]) -> Self {
         // Small sizes are where the corners are, so they are drawn more often.
-        let mut up_to = |&largest: &i64| [rng.i64(1..=largest.min(3)), rng.i64(1..=largest), rng.i64(1..=largest), largest][rng.usize(..4)];
-        let (shape, tile): (Vec<_>, Vec<_>) = (largest_shape.iter().map(&mut up_to).collect(), largest_tile.iter().map(&mut up_to).collect());
+        let mut up_to = |&largest: &i64| {
+            [rng.i64(1..=largest.min(3)), rng.i64(1..=largest), rng.i64(1..=largest), largest][rng.usize(..4)]
+        };
+        let (shape, tile): (Vec<_>, Vec<_>) =
+            (largest_shape.iter().map(&mut up_to).collect(), largest_tile.iter().map(&mut up_to).collect());
         let coverage = [Coverage::Whole, Coverage::Whole, Coverage::Region, Coverage::OneTile][rng.usize(..4)];
         let span = |(&size, &tile): (&i64, &i64)| match coverage {
             Coverage::Whole => (0, size),

@@ -38,7 +38,8 @@ fn scheme(case: &Case) -> Scheme {
 #[test]
 fn the_model_issues_the_same_actions_in_the_same_order() {
     for case in cases("schedules") {
-        let ours: Vec<_> = scheme(&case).schedule(case.get("tiles")).filter(|action| !matches!(action, Action::Wait(_))).collect();
+        let ours: Vec<_> =
+            scheme(&case).schedule(case.get("tiles")).filter(|action| !matches!(action, Action::Wait(_))).collect();
         assert_eq!(ours, ttl_actions(&case), "{case}");
     }
 }
@@ -66,7 +67,8 @@ fn observe(scheme: Scheme, tiles: u64, memory: Profile, seed: u64) -> Observed {
     let wave = tempfile::NamedTempFile::new().unwrap();
     let options = Options { wave: Some(wave.path().into()), ..options(memory, seed) };
     let device = tilewright_sim::open_with(&design(text).with_scheme(scheme).unwrap(), &options).unwrap();
-    let src = device.tensor_from(&Array2::from_shape_fn([8, 64 * tiles as usize], |(_, x)| marker(x as u64 / 64))).unwrap();
+    let src =
+        device.tensor_from(&Array2::from_shape_fn([8, 64 * tiles as usize], |(_, x)| marker(x as u64 / 64))).unwrap();
     let dst = device.tensor::<u8>(src.shape()).unwrap();
     device.job().input("src", &src).output("dst", &dst).submit().unwrap().wait(PATIENCE).unwrap();
     drop(device);
@@ -96,19 +98,25 @@ fn ram_accesses(wave: &Path) -> Vec<(u64, usize, u64, Option<u8>)> {
     let code = |path: &[&str]| header.find_var(path).map(|variable| variable.code);
     let ports = |buffer| {
         let ports = ["write_lanes", "write_address", "write_data", "read", "read_address"];
-        ports.iter().map(|port| code(&["dut", "scratchpad", &format!("buffer{buffer}"), port])).collect::<Option<Vec<_>>>()
+        ports
+            .iter()
+            .map(|port| code(&["TOP", "dut", "scratchpad", &format!("buffer{buffer}"), port]))
+            .collect::<Option<Vec<_>>>()
     };
     let buffers: Vec<_> = (0..).map_while(ports).collect();
-    let [clock, reset] = ["aclk", "aresetn"].map(|port| code(&["dut", port]).unwrap());
+    let [clock, reset] = ["aclk", "aresetn"].map(|port| code(&["TOP", "dut", port]).unwrap());
 
     let (mut values, mut accesses) = (HashMap::new(), Vec::new());
     for command in parser {
         match command.unwrap() {
             vcd::Command::ChangeScalar(code, bit) => drop(values.insert(code, u64::from(bit == vcd::Value::V1))),
-            vcd::Command::ChangeVector(code, bits) => drop(values.insert(code, bits.iter().fold(0, |value, bit| value << 1 | u64::from(bit == vcd::Value::V1)))),
+            vcd::Command::ChangeVector(code, bits) => drop(
+                values.insert(code, bits.iter().fold(0, |value, bit| value << 1 | u64::from(bit == vcd::Value::V1))),
+            ),
             vcd::Command::Timestamp(time) if values.get(&clock) == Some(&0) && values[&reset] == 1 => {
                 for (buffer, ports) in buffers.iter().enumerate() {
-                    let [lanes, write_address, data, read, read_address] = [0, 1, 2, 3, 4].map(|port| values[&ports[port]]);
+                    let [lanes, write_address, data, read, read_address] =
+                        [0, 1, 2, 3, 4].map(|port| values[&ports[port]]);
                     accesses.extend((read == 1).then_some((time, buffer, read_address, None)));
                     accesses.extend((lanes != 0).then_some((time, buffer, write_address, Some(data as u8))));
                 }
@@ -124,7 +132,9 @@ fn the_hardware_uses_the_same_buffers_in_the_same_order() {
     for case in cases("schedules") {
         let uses = ttl_actions(&case).into_iter().flat_map(|action| match action {
             Action::Import { tile, buffer } => vec![(tile, Use::Import, buffer)],
-            Action::Compute { tile, input, output } => vec![(tile, Use::KernelRead, input), (tile, Use::KernelWrite, output)],
+            Action::Compute { tile, input, output } => {
+                vec![(tile, Use::KernelRead, input), (tile, Use::KernelWrite, output)]
+            }
             Action::Export { tile, buffer } => vec![(tile, Use::Export, buffer)],
             Action::Wait(_) => vec![],
         });
@@ -142,7 +152,9 @@ fn the_hardware_uses_the_same_buffers_in_the_same_order() {
                 for later in uses[index + 1..].iter().filter(|later| later.2 == earlier.2) {
                     // Where TTL races (D4), the import follows the export word by word.
                     let is_ordered = match (earlier.1, later.1) {
-                        (Use::Export, Use::Import) => observed[earlier].iter().all(|(word, time)| *time < observed[later][word]),
+                        (Use::Export, Use::Import) => {
+                            observed[earlier].iter().all(|(word, time)| *time < observed[later][word])
+                        }
                         _ => ends(earlier) < begins(later),
                     };
                     assert!(is_ordered, "{case} on {memory}: {earlier:?} must finish before {later:?}");
@@ -150,8 +162,14 @@ fn the_hardware_uses_the_same_buffers_in_the_same_order() {
             }
 
             let find = |tile, role| uses.iter().find(|found| (found.0, found.1) == (tile, role));
-            if let (Profile::Near, Some(compute), Some(next_import)) = (memory, find(0, Use::KernelRead), find(1, Use::Import)) {
-                assert_eq!(begins(next_import) < ends(compute), scheme(&case) != Scheme::Duplex, "{case}: import during compute");
+            if let (Profile::Near, Some(compute), Some(next_import)) =
+                (memory, find(0, Use::KernelRead), find(1, Use::Import))
+            {
+                assert_eq!(
+                    begins(next_import) < ends(compute),
+                    scheme(&case) != Scheme::Duplex,
+                    "{case}: import during compute"
+                );
             }
         }
     }

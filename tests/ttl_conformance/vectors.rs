@@ -22,16 +22,26 @@ fn lines(name: &str) -> Vec<Value> {
 }
 
 pub fn cases(name: &str) -> Vec<Case> {
-    lines(name).into_iter().map(|line| Case { id: line["id"].to_string(), input: line.clone(), expected: line }).collect()
+    lines(name)
+        .into_iter()
+        .map(|line| Case { id: line["id"].to_string(), input: line.clone(), expected: line })
+        .collect()
 }
 
 /// The cases of one kind in which TTL is wrong, with the right answer as the expected one.
 pub fn defects(kind: &str) -> Vec<Case> {
     let lines = lines("ttl-defects");
     for line in &lines {
-        assert!(["tiler", "get_tile", "import", "export", "pipeline"].contains(&line["kind"].as_str().unwrap()), "no test reads {line}");
+        assert!(
+            ["tiler", "get_tile", "import", "export", "pipeline"].contains(&line["kind"].as_str().unwrap()),
+            "no test reads {line}"
+        );
     }
-    let case = |line: &Value| Case { id: format!("{} ({})", line["id"], line["defect"]), input: line["input"].clone(), expected: line["correct"].clone() };
+    let case = |line: &Value| Case {
+        id: format!("{} ({})", line["id"], line["defect"]),
+        input: line["input"].clone(),
+        expected: line["correct"].clone(),
+    };
     lines.iter().filter(|line| line["kind"] == kind).map(case).collect()
 }
 

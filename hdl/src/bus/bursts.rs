@@ -43,13 +43,16 @@ pub(crate) fn split_into_bursts(runs: Stream<Run>, design: &Design) -> Stream<Ru
         let cuts = runs.skid("run").map(|Run { tag, word, extra_words }| {
             let end = word.bits(0..burst_bits).resize(burst_bits.max(extra_words.width()) + 1).plus(extra_words);
             let is_short = extra_words.under(1 << burst_bits);
-            let crosses_page = word.bits(0..page_bits).resize(page_bits + 1).plus(extra_words.resize(burst_bits)).top_bit();
+            let crosses_page =
+                word.bits(0..page_bits).resize(page_bits + 1).plus(extra_words.resize(burst_bits)).top_bit();
             Cuts { tag, word, end, is_one_burst: is_short & !crosses_page }
         });
         let cuts = cuts.stage("cuts");
         let Cuts { word, end, is_one_burst, .. } = cuts.data;
         let extra_bursts = (!is_one_burst).mux(end.above_bit(burst_bits), 0);
-        let bursts = cuts.repeat("burst", extra_bursts, word, |_, word| concat([Signal::zero(burst_bits), word.above_bit(burst_bits) + 1]));
+        let bursts = cuts.repeat("burst", extra_bursts, word, |_, word| {
+            concat([Signal::zero(burst_bits), word.above_bit(burst_bits) + 1])
+        });
         bursts.map(|turn| {
             let last_word = turn.is_last.mux(turn.item.end.bits(0..burst_bits), Signal::ones(burst_bits));
             Run { tag: turn.item.tag, word: turn.cursor, extra_words: last_word - turn.cursor.bits(0..burst_bits) }

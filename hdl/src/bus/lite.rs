@@ -44,7 +44,10 @@ pub(crate) fn register_bus() -> RegisterBus {
         answers_write.when(takes_write, 1).when(input("bready", 1), 0);
         // Half a register is never meant, so it is refused with SLVERR.
         let is_whole = strobes.equals(Signal::ones(4));
-        let write = Access { valid: (takes_write & is_whole).pulse("writes"), offset: address.held("write_offset", takes_write) };
+        let write = Access {
+            valid: (takes_write & is_whole).pulse("writes"),
+            offset: address.held("write_offset", takes_write),
+        };
         output("awready", takes_write);
         output("wready", takes_write);
         output("bresp", concat([Signal::low(), (!is_whole).held("write_refused", takes_write)]));

@@ -8,13 +8,21 @@ use crate::rtl::{Signal, concat};
 const INCR: u64 = 0b01;
 
 /// Offers a burst on the address channel `channel`, and returns its ready.
-pub(super) fn address_channel(channel: &str, valid: Signal, word: Signal, extra_words: Signal, design: &Design) -> Signal {
+pub(super) fn address_channel(
+    channel: &str,
+    valid: Signal,
+    word: Signal,
+    extra_words: Signal,
+    design: &Design,
+) -> Signal {
     let port = |name: &str| format!("m_axi_{channel}{name}");
     Signal::low().output(&port("id"));
     byte_address(word, design).output(&port("addr"));
     extra_words.resize(8).output(&port("len"));
     let (size, cache, prot) = (design.card.word_bytes.ilog2().into(), design.bus.cache.into(), design.bus.prot.into());
-    for (name, width, value) in [("size", 3, size), ("burst", 2, INCR), ("lock", 1, 0), ("cache", 4, cache), ("prot", 3, prot)] {
+    for (name, width, value) in
+        [("size", 3, size), ("burst", 2, INCR), ("lock", 1, 0), ("cache", 4, cache), ("prot", 3, prot)]
+    {
         Signal::constant(width, value).output(&port(name));
     }
     valid.output(&port("valid"));
@@ -68,7 +76,10 @@ pub(crate) fn unused_read_channels(design: &Design) -> Traffic {
 
 pub(crate) fn unused_write_channels(design: &Design) -> Traffic {
     let lanes = design.card.word_bytes;
-    write_data_channel(Signal::low(), &WriteBeat { data: Signal::zero(8 * lanes), strobes: Signal::zero(lanes), is_last: Signal::low() });
+    write_data_channel(
+        Signal::low(),
+        &WriteBeat { data: Signal::zero(8 * lanes), strobes: Signal::zero(lanes), is_last: Signal::low() },
+    );
     write_answers();
     unused_address_channel("aw", design)
 }

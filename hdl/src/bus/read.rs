@@ -17,7 +17,7 @@ pub(crate) fn read_channels(bursts: Stream<Run>, stop: Signal, design: &Design) 
 
     let (answers, data) = read_answers(design);
     let (bursts, traffic) = admit(bursts, &answers, stop, design);
-    issue("ar", bursts.skid("ar_spare").stage("ar"), design);
+    issue("ar", bursts.skid("next_ar").stage("ar"), design);
     let words = Stream::new("r", answers.valid, data).fifo("read_ahead", depth);
 
     let requested = Signal::state("words_requested", depth.ilog2() + 1, 0);

@@ -30,7 +30,16 @@ pub(super) fn admit(bursts: Stream<Run>, answers: &Answers, stop: Signal, design
         // An error raises `stop` as its burst leaves the ring, so the RAM's output keeps that burst.
         let (failed_operand, word) = open.store("oldest", &(admitted.data.tag.operand, admitted.data.word), !stop);
         let failed_address = byte_address(word, design);
-        (admitted, Traffic { beat: answers.valid, is_open: open.has_item, error: answers.error, failed_operand, failed_address })
+        (
+            admitted,
+            Traffic {
+                beat: answers.valid,
+                is_open: open.has_item,
+                error: answers.error,
+                failed_operand,
+                failed_address,
+            },
+        )
     })
 }
 

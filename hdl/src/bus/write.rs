@@ -34,7 +34,8 @@ pub(crate) fn write_channels(
     let lengths = lengths.map(|burst| burst.extra_words).fifo("lengths", SHALLOW);
     let extra_beats = lengths.data;
     let reserved = Ring::new("reserved", SHALLOW);
-    let tickets = lengths.repeat("beat", extra_beats, (), |_, ()| ()).map(|turn| turn.is_last).gate("ticket", reserved.has_room);
+    let tickets =
+        lengths.repeat("beat", extra_beats, (), |_, ()| ()).map(|turn| turn.is_last).gate("ticket", reserved.has_room);
     reserved.push.drive(tickets.is_taken());
 
     let (valid, beat) = supply(tickets);

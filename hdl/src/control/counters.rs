@@ -38,11 +38,15 @@ pub(crate) fn count(events: &Events, jobs: Jobs, bits: u32) -> Counts {
         let is_odd = jobs.finished.bit(0);
         let bank = |name: &str, is_due: Signal| {
             let saves = (jobs.finish & is_due).named(&format!("save_{name}"));
-            Counter::ALL.iter().zip(&live).map(|(counter, count)| count.held(&format!("{name}_{}", counter.name()), saves)).collect()
+            Counter::ALL
+                .iter()
+                .zip(&live)
+                .map(|(counter, count)| count.held(&format!("{name}_{}", counter.name()), saves))
+                .collect()
         };
         Counts { progress: live[Counter::Tiles as usize], banks: [bank("even", !is_odd), bank("odd", is_odd)] }
     })
 }
 
 /// From the handshake of the start command to the cycle after `load`, and from `finish` to the interrupt.
-const UNCOUNTED_CYCLES: u64 = 7;
+const UNCOUNTED_CYCLES: u64 = 6;

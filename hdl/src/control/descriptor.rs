@@ -21,7 +21,10 @@ impl<'a> Descriptor<'a> {
             let (name, bits) = (name(card, field), field.bits(card));
             let halves = (0..bits.div_ceil(32)).map(|half| {
                 let data = bus.write_data.bits(0..(bits - 32 * half).min(32));
-                data.held(&format!("next_{name}{}", ["", "_high"][half as usize]), bus.write.hits(field.offset() + 4 * half))
+                data.held(
+                    &format!("next_{name}{}", ["", "_high"][half as usize]),
+                    bus.write.hits(field.offset() + 4 * half),
+                )
             });
             (field, concat(halves).held(&name, load).steady())
         };
@@ -60,10 +63,13 @@ impl<'a> Descriptor<'a> {
 }
 
 fn name(card: &Card, field: Field) -> String {
-    let (axis_name, operand_name) = (|axis: usize| &card.axes[axis].name, |operand: usize| &card.operands[operand].name);
+    let (axis_name, operand_name) =
+        (|axis: usize| &card.axes[axis].name, |operand: usize| &card.operands[operand].name);
     match field {
         Field::Axis { axis, field } => format!("{}_{}", field.name(), axis_name(axis)),
         Field::Operand { operand, field } => format!("{}_{}", operand_name(operand), field.name()),
-        Field::Walk { operand, axis, field } => format!("{}_{}_{}", operand_name(operand), field.name(), axis_name(axis)),
+        Field::Walk { operand, axis, field } => {
+            format!("{}_{}_{}", operand_name(operand), field.name(), axis_name(axis))
+        }
     }
 }

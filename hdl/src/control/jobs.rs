@@ -8,7 +8,8 @@ use crate::rtl::{Signal, module};
 
 /// High for one cycle after the host gives `command`.
 pub(crate) fn command(bus: &RegisterBus, command: Command) -> Signal {
-    (bus.write.hits(Register::Command as u32) & bus.write_data.bit(command as u32)).pulse(&format!("{}_command", command.name()))
+    (bus.write.hits(Register::Command as u32) & bus.write_data.bit(command as u32))
+        .pulse(&format!("{}_command", command.name()))
 }
 
 /// What the rest of the engine is doing.
@@ -79,8 +80,10 @@ impl Jobs {
         self.fault.when(recovers, 0);
 
         let window_opens = activity.window_is_open & !activity.window_is_open.pulse("window_was_open");
-        let is_raised = Signal::flag("interrupt_raised").when(ends | window_opens, 1).when(command(bus, Command::Acknowledge), 0);
-        let is_enabled = Signal::flag("interrupt_enabled").when(bus.write.hits(Register::InterruptEnable as u32), bus.write_data.bit(0));
+        let is_raised =
+            Signal::flag("interrupt_raised").when(ends | window_opens, 1).when(command(bus, Command::Acknowledge), 0);
+        let is_enabled = Signal::flag("interrupt_enabled")
+            .when(bus.write.hits(Register::InterruptEnable as u32), bus.write_data.bit(0));
         (is_raised & is_enabled).pulse("interrupt").output("irq");
     }
 }

@@ -1,7 +1,7 @@
 //! Everything that the host can read.
 
-use tilewright_model::{Card, Direction};
 use tilewright_model::registers::{Counter, DESCRIPTION, Fault, MAGIC, Register, Status, VERSION};
+use tilewright_model::{Card, Direction};
 
 use super::counters::Counts;
 use super::{Activity, Jobs};
@@ -9,15 +9,25 @@ use crate::bus::lite::{Access, RegisterBus};
 use crate::rtl::{Signal, concat, module, select};
 
 /// Drives the bus's read data. What is not mapped reads 0.
-pub(crate) fn answer_reads(bus: &RegisterBus, card: &Card, jobs: Jobs, activity: &Activity, counts: &Counts, window_data: Signal) {
+pub(crate) fn answer_reads(
+    bus: &RegisterBus,
+    card: &Card,
+    jobs: Jobs,
+    activity: &Activity,
+    counts: &Counts,
+    window_data: Signal,
+) {
     module("readback", || {
         let description = card.encode();
         // Block RAM is slow to answer, and these are not read before the engine has drained.
         let is_write_fault = jobs.fault.is(Fault::Write as u64);
         let (reads, writes) = (&activity.reads, &activity.writes);
-        let fault_address = select(is_write_fault, &[reads.failed_address, writes.failed_address]).delayed("fault_address");
-        let first_output = Signal::constant(Status::FaultOperand.bits(), card.operands_going(Direction::Input).count() as u64);
-        let fault_operand = select(is_write_fault, &[reads.failed_operand, first_output.plus(writes.failed_operand)]).delayed("fault_operand");
+        let fault_address =
+            select(is_write_fault, &[reads.failed_address, writes.failed_address]).delayed("fault_address");
+        let first_output =
+            Signal::constant(Status::FaultOperand.bits(), card.operands_going(Direction::Input).count() as u64);
+        let fault_operand = select(is_write_fault, &[reads.failed_operand, first_output.plus(writes.failed_operand)])
+            .delayed("fault_operand");
 
         let readable = Register::ALL.iter().filter_map(|register| match register {
             Register::Magic => Some(Signal::constant(32, MAGIC.into())),
@@ -35,7 +45,8 @@ pub(crate) fn answer_reads(bus: &RegisterBus, card: &Card, jobs: Jobs, activity:
             let halves = counts.iter().flat_map(|&count| [count, count.above_bit(32)]);
             blocks.push(block(&format!("bank{bank}"), bus.read, Counter::Cycles.offset(bank as u32), halves.collect()));
         }
-        let words = description.chunks(4).map(|bytes| concat(bytes.iter().map(|&byte| Signal::constant(8, byte.into()))));
+        let words =
+            description.chunks(4).map(|bytes| concat(bytes.iter().map(|&byte| Signal::constant(8, byte.into()))));
         blocks.push(block("description", bus.read, DESCRIPTION, words.collect()));
         bus.read_data.drive(blocks.into_iter().fold(Signal::zero(32), |data, block| data | block));
     });

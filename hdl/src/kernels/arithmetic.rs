@@ -10,14 +10,17 @@ pub(super) const CROSS_LATENCY: u32 = 3;
 
 /// The input's window as one signal a channel, and the channels an element.
 fn channels(card: &Card, windows: &Windows) -> (Vec<Signal>, usize) {
-    let Format::Typed { element, channels } = card.operands[0].format else { unreachable!("a window's operands are typed") };
+    let Format::Typed { element, channels } = card.operands[0].format else {
+        unreachable!("a window's operands are typed")
+    };
     (windows.inputs[0].chunks(8 * element.bytes()).collect(), channels as usize)
 }
 
 pub(super) fn square(card: &Card, windows: &Windows) -> Vec<Signal> {
     module("kernel", || {
         let (values, _) = channels(card, windows);
-        let squares = values.into_iter().map(|value| value.delayed("value")).map(|value| (value * value).delayed("square"));
+        let squares =
+            values.into_iter().map(|value| value.delayed("value")).map(|value| (value * value).delayed("square"));
         vec![concat(squares)]
     })
 }

@@ -34,18 +34,36 @@ pub(super) fn copy(input: &Offer, output: &Offer, word_bytes: u32) -> Vec<Access
         let words = (0..output.axes.len()).rev().fold(tiles.stage("next"), |outer, axis| {
             let pitch = |offer: &Offer| axis.checked_sub(1).map_or(Signal::high(), |outer| offer.pitches[outer]);
             let (extra, first) = (outer.data.spans[axis], outer.data.start.clone());
-            let turns = outer.repeat(&format!("axis{axis}"), extra, first, |_, at| Words { from: at.from.plus(pitch(input)), to: at.to.plus(pitch(output)) });
+            let turns = outer.repeat(&format!("axis{axis}"), extra, first, |_, at| Words {
+                from: at.from.plus(pitch(input)),
+                to: at.to.plus(pitch(output)),
+            });
             turns.map(|turn| Slab { start: turn.cursor, ends_tile: turn.item.ends_tile & turn.is_last, ..turn.item })
         });
         let (reads, word) = words.take_when(Signal::high());
 
-        let (writes, (to, ends_tile)) = (1..=READ_LATENCY).fold((reads, (word.start.to, word.ends_tile)), |(valid, write), cycle| {
-            (valid.pulse(&format!("wait{cycle}_valid")), write.delayed(&format!("wait{cycle}")))
-        });
+        let (writes, (to, ends_tile)) =
+            (1..=READ_LATENCY).fold((reads, (word.start.to, word.ends_tile)), |(valid, write), cycle| {
+                (valid.pulse(&format!("wait{cycle}_valid")), write.delayed(&format!("wait{cycle}")))
+            });
         let none = Signal::zero(0);
         vec![
-            Access { acquire, release: reads & word.ends_tile, word: word.start.from, read: reads, write_lanes: none, write_data: none },
-            Access { acquire, release: writes & ends_tile, word: to, read: Signal::low(), write_lanes: writes, write_data: input.read_data },
+            Access {
+                acquire,
+                release: reads & word.ends_tile,
+                word: word.start.from,
+                read: reads,
+                write_lanes: none,
+                write_data: none,
+            },
+            Access {
+                acquire,
+                release: writes & ends_tile,
+                word: to,
+                read: Signal::low(),
+                write_lanes: writes,
+                write_data: input.read_data,
+            },
         ]
     })
 }

@@ -14,8 +14,12 @@ pub(crate) fn attach(design: &Design, offers: &[Offer], context: &Context) -> At
         Kernel::Host => return host::attach(card, offers, context),
         Kernel::Builtin(Builtin::Instant) => instant(offers, card.word_bytes),
         Kernel::Builtin(Builtin::Copy) => copy::copy(&offers[0], &offers[1], card.word_bytes),
-        Kernel::Builtin(Builtin::Square) => window::attach(card, offers, arithmetic::SQUARE_LATENCY, |windows| arithmetic::square(card, windows)),
-        Kernel::Builtin(Builtin::Cross) => window::attach(card, offers, arithmetic::CROSS_LATENCY, |windows| arithmetic::cross(card, windows)),
+        Kernel::Builtin(Builtin::Square) => {
+            window::attach(card, offers, arithmetic::SQUARE_LATENCY, |windows| arithmetic::square(card, windows))
+        }
+        Kernel::Builtin(Builtin::Cross) => {
+            window::attach(card, offers, arithmetic::CROSS_LATENCY, |windows| arithmetic::cross(card, windows))
+        }
         Kernel::Verilog(kernel) => {
             let pins = Instance::new("kernel", &kernel.top);
             pins.send("clk", clock());
@@ -36,7 +40,14 @@ fn instant(offers: &[Offer], word_bytes: u32) -> Vec<Access> {
     module("kernel", || {
         let acquire = all(offers.iter().map(|offer| offer.available)).named("acquire");
         let (release, never) = (acquire.pulse("releases"), Signal::low());
-        let access = Access { acquire, release, word: Signal::zero(0), read: never, write_lanes: never, write_data: Signal::zero(8 * word_bytes) };
+        let access = Access {
+            acquire,
+            release,
+            word: Signal::zero(0),
+            read: never,
+            write_lanes: never,
+            write_data: Signal::zero(8 * word_bytes),
+        };
         vec![access; offers.len()]
     })
 }

@@ -14,7 +14,8 @@ pub(crate) fn realign<X: Bundle>(moves: Signal, tick: &Tick, extra: &X, source: 
         let older = newer.above_bit(8).held("older", moves);
         let passenger = (tick.clone(), extra.clone()).delayed("window");
         let distance = !passenger.0.seam;
-        let (valid, word, passenger) = funnel(moves.pulse("window_valid"), concat([older, newer]), distance, 8, passenger);
+        let (valid, word, passenger) =
+            funnel(moves.pulse("window_valid"), concat([older, newer]), distance, 8, passenger);
         let bytes = word.chunks(8).zip(passenger.0.lanes.chunks(1)).map(|(byte, is_kept)| byte.held_or_zero(is_kept));
         (valid.pulse("valid"), concat(bytes), passenger.delayed("out"))
     })
@@ -29,11 +30,20 @@ impl Signal {
 
 /// Shifts `window` down by `distance` units of `unit_bits`, and keeps the bits that every distance leaves.
 /// All but the last stage end in a register, and `valid` and `passenger` keep pace.
-pub(crate) fn funnel<P: Bundle>(mut valid: Signal, mut window: Signal, mut distance: Signal, unit_bits: u32, mut passenger: P) -> (Signal, Signal, P) {
+pub(crate) fn funnel<P: Bundle>(
+    mut valid: Signal,
+    mut window: Signal,
+    mut distance: Signal,
+    unit_bits: u32,
+    mut passenger: P,
+) -> (Signal, Signal, P) {
     for (level, bit) in (0..distance.width()).rev().enumerate() {
         if level > 0 && (level as u32).is_multiple_of(SHIFT_BITS_A_CYCLE) {
             let name = format!("shift{}", level as u32 / SHIFT_BITS_A_CYCLE);
-            (window, distance) = (window.delayed(&format!("{name}_bytes")), distance.bits(0..bit + 1).delayed(&format!("{name}_distance")));
+            (window, distance) = (
+                window.delayed(&format!("{name}_bytes")),
+                distance.bits(0..bit + 1).delayed(&format!("{name}_distance")),
+            );
             (valid, passenger) = (valid.pulse(&format!("{name}_valid")), passenger.delayed(&name));
         }
         let shift = unit_bits << bit;

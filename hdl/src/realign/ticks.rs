@@ -77,7 +77,8 @@ pub(crate) fn ticks(transfers: Stream<Transfer>, side: Side, word_bytes: u32) ->
     module("ticks", || {
         let rows = transfers.map(|row| {
             let seam = lane(row.first_byte) - row.source_lane;
-            let (first_is_early, last_is_early) = (lane(row.first_byte).below(row.source_lane), lane(row.last_byte).below(seam));
+            let (first_is_early, last_is_early) =
+                (lane(row.first_byte).below(row.source_lane), lane(row.last_byte).below(seam));
             let needs_priming = first_is_early & word(row.first_byte).is(0) & !row.is_blank;
             let ends_idle = row.is_blank | last_is_early | !same(word(row.last_byte), row.last_word);
             (row, Alignment { seam, first_is_early, last_is_early, needs_priming, ends_idle })
@@ -85,16 +86,21 @@ pub(crate) fn ticks(transfers: Stream<Transfer>, side: Side, word_bytes: u32) ->
         let rows = rows.stage("row");
         let (loads, next_needs_priming) = (rows.ready, rows.valid & rows.data.1.needs_priming);
         let (last_word, buffer_word) = (rows.data.0.last_word, rows.data.0.buffer_word);
-        let words = rows.repeat("word", last_word, (Signal::zero(last_word.width()), buffer_word), |_, &(index, word)| (index + 1, word + 1));
+        let words =
+            rows.repeat("word", last_word, (Signal::zero(last_word.width()), buffer_word), |_, &(index, word)| {
+                (index + 1, word + 1)
+            });
 
         // Priming costs a tick, unless the row before has one to spare. A buffer cannot be read ahead like that.
         let is_priming = Signal::flag("is_priming");
-        let ((row, alignment), (index, buffer_word), is_final) = (words.data.item, words.data.cursor, words.data.is_last);
+        let ((row, alignment), (index, buffer_word), is_final) =
+            (words.data.item, words.data.cursor, words.data.is_last);
         let has_spare_tick = words.valid & is_final & alignment.ends_idle & !is_priming;
         let primes_next = if side == Side::Fill { has_spare_tick & next_needs_priming } else { Signal::low() };
         let (first_word, last_word) = (word(row.first_byte), word(row.last_byte));
         let is_inside = !index.below(first_word) & !last_word.below(index) & !row.is_blank;
-        let precedes_first = alignment.first_is_early & same(index.resize(index.width() + 1) + 1, first_word) & !row.is_blank;
+        let precedes_first =
+            alignment.first_is_early & same(index.resize(index.width() + 1) + 1, first_word) & !row.is_blank;
         let standing = Standing {
             is_inside: is_inside & !is_priming,
             is_first: same(index, first_word),

@@ -34,7 +34,8 @@ pub(crate) trait Bundle: Clone {
     /// The option at `index`, each signal as wide as its widest counterpart.
     fn select(index: Signal, options: &[Self]) -> Self {
         let mut columns: Vec<_> = options.iter().map(|option| option.signals().into_iter()).collect();
-        options[0].map("", &mut |_, _| select(index, &columns.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>()))
+        options[0]
+            .map("", &mut |_, _| select(index, &columns.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>()))
     }
 
     /// All that changes, as one word.

@@ -31,12 +31,18 @@ struct Draft {
 
 impl<'a> Hierarchy<'a> {
     pub fn new(netlist: &'a Netlist) -> Self {
-        let mut hierarchy = Self { netlist, drafts: netlist.scopes.iter().map(|_| Draft::default()).collect(), declared: 0 };
+        let mut hierarchy =
+            Self { netlist, drafts: netlist.scopes.iter().map(|_| Draft::default()).collect(), declared: 0 };
         for &port in &netlist.ports {
             let node = netlist.node(port);
             let is_input = matches!(node.op, Op::Input);
             let name = node.name.clone().unwrap_or_default();
-            hierarchy.declare(TOP, &name, port, if is_input { AtomKind::InputParameter } else { AtomKind::OutputParameter });
+            hierarchy.declare(
+                TOP,
+                &name,
+                port,
+                if is_input { AtomKind::InputParameter } else { AtomKind::OutputParameter },
+            );
             hierarchy.introduce(TOP, port, name.clone());
             if !is_input {
                 hierarchy.drafts[TOP].unread.remove(&name);
@@ -55,7 +61,10 @@ impl<'a> Hierarchy<'a> {
     fn fresh_name(&mut self, scope: ScopeId, wish: &str) -> String {
         let candidates = (1..).map(|number| if number == 1 { wish.into() } else { format!("{wish}_{number}") });
         let taken = &mut self.drafts[scope].taken;
-        candidates.filter(|name| !is_verilog_keyword(name)).find(|name| taken.insert(name.clone())).expect("numbers do not run out")
+        candidates
+            .filter(|name| !is_verilog_keyword(name))
+            .find(|name| taken.insert(name.clone()))
+            .expect("numbers do not run out")
     }
 
     fn declare(&mut self, scope: ScopeId, name: &str, signal: Signal, kind: AtomKind) {
@@ -63,7 +72,13 @@ impl<'a> Hierarchy<'a> {
         let is_driven = !matches!(self.netlist.node(signal).op, Op::Wire(None));
         let draft = &mut self.drafts[scope];
         draft.taken.insert(name.into());
-        draft.module.declarations.push(Declaration { name: name.into(), kind, width: signal.width(), id: self.declared, is_driven });
+        draft.module.declarations.push(Declaration {
+            name: name.into(),
+            kind,
+            width: signal.width(),
+            id: self.declared,
+            is_driven,
+        });
     }
 
     fn introduce(&mut self, scope: ScopeId, signal: Signal, name: String) {
@@ -89,7 +104,8 @@ impl<'a> Hierarchy<'a> {
     /// Has `signal` declared as a net, which an `assign` can drive.
     pub fn make_net(&mut self, signal: Signal) {
         let declaration = self.declaration(signal);
-        declaration.kind = if declaration.kind.is_parameter() { AtomKind::OutputPassthrough } else { AtomKind::StubOutputSignal };
+        declaration.kind =
+            if declaration.kind.is_parameter() { AtomKind::OutputPassthrough } else { AtomKind::StubOutputSignal };
     }
 
     fn declaration(&mut self, signal: Signal) -> &mut Declaration {
@@ -142,7 +158,8 @@ impl<'a> Hierarchy<'a> {
         let inner = self.read(scope, signal, 0..signal.width());
         if self.netlist.node(signal).scope == scope {
             let declaration = self.declaration(signal);
-            declaration.kind = if declaration.kind.is_stub() { AtomKind::OutputPassthrough } else { AtomKind::OutputParameter };
+            declaration.kind =
+                if declaration.kind.is_stub() { AtomKind::OutputPassthrough } else { AtomKind::OutputParameter };
             return inner;
         }
         let port = self.fresh_name(scope, &self.travelling_name(signal));
@@ -154,7 +171,11 @@ impl<'a> Hierarchy<'a> {
     /// Outside its module a signal bears that module's name too.
     fn travelling_name(&self, signal: Signal) -> String {
         let node = self.netlist.node(signal);
-        let name = if matches!(node.op, Op::ExternalOutput) { node.name.as_deref().unwrap_or_default() } else { self.own_name(signal) };
+        let name = if matches!(node.op, Op::ExternalOutput) {
+            node.name.as_deref().unwrap_or_default()
+        } else {
+            self.own_name(signal)
+        };
         if node.scope == TOP { name.into() } else { format!("{}_{name}", self.drafts[node.scope].module.name) }
     }
 
@@ -198,7 +219,9 @@ fn unread_runs(name: &str, unread: &[bool]) -> Vec<String> {
     let mut end = 0;
     let runs = unread.chunk_by(|a, b| a == b).filter_map(|run| {
         end += run.len();
-        run[0].then(|| if run.len() == unread.len() { name.into() } else { format!("{name}[{}:{}]", end - 1, end - run.len()) })
+        run[0].then(|| {
+            if run.len() == unread.len() { name.into() } else { format!("{name}[{}:{}]", end - 1, end - run.len()) }
+        })
     });
     runs.collect()
 }

@@ -6,15 +6,15 @@ use std::collections::BTreeMap;
 
 use num_bigint::BigUint;
 use rust_hdl_core::ast::{
-    VerilogBlock, VerilogBlockOrConditional, VerilogConditional, VerilogExpression as Expression, VerilogOp, VerilogOpUnary,
-    VerilogStatement as Statement,
+    VerilogBlock, VerilogBlockOrConditional, VerilogConditional, VerilogExpression as Expression, VerilogOp,
+    VerilogOpUnary, VerilogStatement as Statement,
 };
 use rust_hdl_core::verilog_gen::verilog_combinatorial;
 
 use super::Signal;
 use super::block::Module;
 use super::hierarchy::Hierarchy;
-use super::netlist::{Binary, Netlist, Op, ScopeId, Unary};
+use super::netlist::{Binary, Netlist, Node, Op, ScopeId, Unary};
 
 pub(super) fn modules(netlist: &Netlist) -> Module {
     let mut lowering = Lowering { netlist, declared: declared_signals(netlist), hierarchy: Hierarchy::new(netlist) };
@@ -63,7 +63,7 @@ fn declared_signals(netlist: &Netlist) -> BTreeMap<Signal, String> {
                 _ => is_shared || inner.scope != node.scope,
             };
             if needs_name && inner.name.is_none() {
-                declared.insert(operand, format!("{reader}_term"));
+                declared.insert(operand, widened_name(netlist, operand).unwrap_or_else(|| format!("{reader}_term")));
             }
             if !is_shared {
                 pending.push((operand, name));
@@ -71,6 +71,19 @@ fn declared_signals(netlist: &Netlist) -> BTreeMap<Signal, String> {
         }
     }
     declared
+}
+
+/// A named signal with zeros above it is best called after that signal.
+fn widened_name(netlist: &Netlist, signal: Signal) -> Option<String> {
+    let Op::Concat(parts) = &netlist.node(signal).op else { return None };
+    let [value, zeros] = parts[..] else { return None };
+    let (name, lowest) = match netlist.node(value) {
+        Node { op: Op::Slice { of, lowest }, .. } => (netlist.node(*of).name.as_ref()?, *lowest),
+        node => (node.name.as_ref()?, 0),
+    };
+    let from = if lowest > 0 { format!("_from{lowest}") } else { String::new() };
+    matches!(&netlist.node(zeros).op, Op::Constant(value) if *value == BigUint::ZERO)
+        .then(|| format!("{name}{from}_as{}", signal.width()))
 }
 
 struct Lowering<'a> {
@@ -131,7 +144,11 @@ impl Lowering<'_> {
         let Some((&(condition, value), rest)) = updates.split_first() else { return Vec::new() };
         match &self.netlist.node(condition).op {
             Op::Constant(always) if *always != BigUint::ZERO => self.assignment(scope, target, value),
-            _ => choice(self.expression(scope, condition), self.assignment(scope, target, value), self.updates(scope, target, rest)),
+            _ => choice(
+                self.expression(scope, condition),
+                self.assignment(scope, target, value),
+                self.updates(scope, target, rest),
+            ),
         }
     }
 
@@ -146,14 +163,19 @@ impl Lowering<'_> {
     fn computation(&mut self, scope: ScopeId, target: &str, value: Signal) -> VerilogBlock {
         let whole = || Expression::Signal(target.into());
         match &self.netlist.node(value).op {
-            Op::Mux { condition, high, low } => {
-                choice(self.expression(scope, *condition), self.assignment(scope, target, *high), self.assignment(scope, target, *low))
-            }
+            Op::Mux { condition, high, low } => choice(
+                self.expression(scope, *condition),
+                self.assignment(scope, target, *high),
+                self.assignment(scope, target, *low),
+            ),
             Op::Concat(parts) => {
                 let mut end = 0;
                 let assign = |&part: &Signal| {
                     end += part.width();
-                    Statement::Assignment(slice(whole(), end - part.width(), part.width()), self.expression(scope, part))
+                    Statement::Assignment(
+                        slice(whole(), end - part.width(), part.width()),
+                        self.expression(scope, part),
+                    )
                 };
                 parts.iter().map(assign).collect()
             }
@@ -162,7 +184,11 @@ impl Lowering<'_> {
     }
 
     fn expression(&mut self, scope: ScopeId, signal: Signal) -> Expression {
-        if self.declared.contains_key(&signal) { Expression::Signal(self.read(scope, signal)) } else { self.operation(scope, signal) }
+        if self.declared.contains_key(&signal) {
+            Expression::Signal(self.read(scope, signal))
+        } else {
+            self.operation(scope, signal)
+        }
     }
 
     fn operation(&mut self, scope: ScopeId, signal: Signal) -> Expression {
@@ -184,10 +210,14 @@ impl Lowering<'_> {
             Op::Constant(value) => Expression::Signal(literal(signal.width(), value)),
             Op::Unary(Unary::Not, inner) => Expression::Unary(VerilogOpUnary::Not, operand(*inner, None)),
             Op::Unary(Unary::Any, inner) => Expression::Unary(VerilogOpUnary::Any, operand(*inner, None)),
-            Op::Binary(op, left, right) => Expression::Binary(operand(*left, Some(*op)), operator(*op), operand(*right, Some(*op))),
-            Op::Slice { of, lowest } => {
-                slice(Expression::Signal(self.hierarchy.read(scope, *of, *lowest..lowest + signal.width())), *lowest, signal.width())
+            Op::Binary(op, left, right) => {
+                Expression::Binary(operand(*left, Some(*op)), operator(*op), operand(*right, Some(*op)))
             }
+            Op::Slice { of, lowest } => slice(
+                Expression::Signal(self.hierarchy.read(scope, *of, *lowest..lowest + signal.width())),
+                *lowest,
+                signal.width(),
+            ),
             op => unreachable!("{op:?} has a name"),
         }
     }

@@ -68,8 +68,15 @@ pub(super) enum Op {
     Register(Vec<(Signal, Signal)>),
     Unary(Unary, Signal),
     Binary(Binary, Signal, Signal),
-    Mux { condition: Signal, high: Signal, low: Signal },
-    Slice { of: Signal, lowest: u32 },
+    Mux {
+        condition: Signal,
+        high: Signal,
+        low: Signal,
+    },
+    Slice {
+        of: Signal,
+        lowest: u32,
+    },
     /// The lowest bits first.
     Concat(Vec<Signal>),
     RamOutput(Ram),
@@ -146,7 +153,11 @@ impl Netlist {
     fn top_ports(&self) -> Vec<Port> {
         let port = |&signal| {
             let node = self.node(signal);
-            Port { name: node.name.clone().unwrap_or_default(), bits: node.width, is_input: matches!(node.op, Op::Input) }
+            Port {
+                name: node.name.clone().unwrap_or_default(),
+                bits: node.width,
+                is_input: matches!(node.op, Op::Input),
+            }
         };
         self.ports.iter().map(port).collect()
     }
@@ -155,7 +166,8 @@ impl Netlist {
     fn check_port_names(&self, top_ports: &[Port]) -> Result<(), NameClash> {
         let top = top_ports.iter().map(|port| &port.name).chain([&self.scopes[TOP].name]).collect();
         let externals = self.scopes.iter().filter_map(|scope| scope.external.as_ref());
-        let pins = externals.map(|external| external.inputs.iter().chain(&external.outputs).map(|(name, _)| name).collect());
+        let pins =
+            externals.map(|external| external.inputs.iter().chain(&external.outputs).map(|(name, _)| name).collect());
         pins.chain([top]).try_for_each(|names: Vec<&String>| {
             let mut seen = HashSet::new();
             names.into_iter().find(|&name| !seen.insert(name)).map_or(Ok(()), |name| Err(NameClash(name.clone())))

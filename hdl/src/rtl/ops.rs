@@ -69,7 +69,11 @@ fn binary(op: Binary, left: Signal, right: Signal) -> Signal {
         Binary::Or if is_ones(left) => left,
         Binary::Or if is_ones(right) => right,
         Binary::Or | Binary::Xor | Binary::Add if is_zero(left) => right,
-        Binary::Or | Binary::Xor | Binary::Add | Binary::Sub | Binary::ShiftUp | Binary::ShiftDown if is_zero(right) => left,
+        Binary::Or | Binary::Xor | Binary::Add | Binary::Sub | Binary::ShiftUp | Binary::ShiftDown
+            if is_zero(right) =>
+        {
+            left
+        }
         Binary::Less if is_zero(right) || is_ones(left) => Signal::low(),
         _ => Signal::new(width, Op::Binary(op, left, right), None),
     }
@@ -97,7 +101,11 @@ impl Signal {
         if number.is_power_of_two() {
             return !self.above_bit(number.ilog2()).any();
         }
-        if tilewright_model::bits_for(number) > self.width() { Self::high() } else { self.below(number.at_width(self.width())) }
+        if tilewright_model::bits_for(number) > self.width() {
+            Self::high()
+        } else {
+            self.below(number.at_width(self.width()))
+        }
     }
 
     pub fn shifted_up(self, distance: Self) -> Self {
@@ -205,7 +213,9 @@ fn adjoined(low: Signal, high: Signal) -> Option<Signal> {
     let width = low.width() + high.width();
     match (low.op(), high.op()) {
         (Op::Constant(a), Op::Constant(b)) => Some(Signal::from_value(width, a | (b << low.width()))),
-        (Op::Slice { of, lowest }, Op::Slice { of: other, lowest: next }) if of == other && next == lowest + low.width() => {
+        (Op::Slice { of, lowest }, Op::Slice { of: other, lowest: next })
+            if of == other && next == lowest + low.width() =>
+        {
             Some(of.bits(lowest..lowest + width))
         }
         _ => None,

@@ -40,7 +40,8 @@ impl Signal {
         let op = if width == 0 { Op::Constant(BigUint::ZERO) } else { op };
         let origin = Location::caller();
         netlist::with(|netlist| {
-            let mut node = Node { op, width, scope: netlist.scope, name: name.map(Into::into), is_steady: false, origin };
+            let mut node =
+                Node { op, width, scope: netlist.scope, name: name.map(Into::into), is_steady: false, origin };
             // Logic on steady signals is not steady: it would make paths too long for one cycle.
             let is_wiring = matches!(node.op, Op::Constant(_) | Op::Slice { .. } | Op::Concat(_) | Op::Wire(Some(_)));
             node.is_steady = is_wiring && node.operands().iter().all(|&operand| netlist.node(operand).is_steady);
@@ -131,6 +132,11 @@ impl Signal {
     /// The same value under a name, for waveforms and timing reports.
     pub fn named(self, name: &str) -> Self {
         if self.is_steady() { self } else { Self::new(self.width, Op::Wire(Some(self)), Some(name)) }
+    }
+
+    /// Itself if it has a name, and else [`Signal::named`].
+    pub fn or_named(self, name: &str) -> Self {
+        if netlist::with(|netlist| netlist.node(self).name.is_some()) { self } else { self.named(name) }
     }
 
     /// A register without a reset. It holds its value unless [`Signal::when`] says otherwise.

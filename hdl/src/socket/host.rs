@@ -17,11 +17,13 @@ pub(crate) fn attach(card: &Card, offers: &[Offer], context: &Context) -> Attach
         let release = command(bus, Command::Release);
         is_open.when(acquire, 1).when(release, 0);
 
-        let (points, writes) = (bus.write.hits(Register::WindowPointer as u32), bus.write.hits(Register::WindowData as u32));
+        let (points, writes) =
+            (bus.write.hits(Register::WindowPointer as u32), bus.write.hits(Register::WindowData as u32));
         let operand = bus.write_data.above_bit(WINDOW_OPERAND_SHIFT).held("operand", points);
         // The pointer counts registers, of which a word has this many bits' worth.
         let part_bits = (card.word_bytes / 4).ilog2();
-        let pointer = Signal::register("pointer", part_bits + offers.iter().map(|offer| offer.address_bits).max().unwrap_or(0));
+        let pointer =
+            Signal::register("pointer", part_bits + offers.iter().map(|offer| offer.address_bits).max().unwrap_or(0));
         pointer.when(points, bus.write_data.above_bit(2).resize(pointer.width()));
         pointer.when(writes | bus.read.hits(Register::WindowData as u32), pointer + 1);
         let (part, parts) = (pointer.bits(0..part_bits), 0..u64::from(card.word_bytes / 4));
@@ -37,9 +39,15 @@ pub(crate) fn attach(card: &Card, offers: &[Offer], context: &Context) -> Attach
                 write_data: concat(parts.clone().map(|_| bus.write_data)),
             }
         });
-        let inputs = card.operands_going(Direction::Input).map(|(input, _)| select(part, &Vec::from_iter(offers[input].read_data.chunks(32))));
+        let inputs = card
+            .operands_going(Direction::Input)
+            .map(|(input, _)| select(part, &Vec::from_iter(offers[input].read_data.chunks(32))));
         let mut inputs: Vec<_> = inputs.collect();
         inputs.resize(inputs.len().max(1), Signal::zero(32));
-        Attached { accesses: accesses.collect(), window_is_open: is_open, window_data: select(operand, &inputs).named("data") }
+        Attached {
+            accesses: accesses.collect(),
+            window_is_open: is_open,
+            window_data: select(operand, &inputs).named("data"),
+        }
     })
 }

@@ -5,7 +5,8 @@ pub(crate) mod host;
 pub(crate) mod memory;
 pub(crate) mod window;
 
-use tilewright_model::descriptor::{AxisField, WalkField};
+use tilewright_model::Direction;
+use tilewright_model::descriptor::{AxisField, OperandField, WalkField};
 
 use crate::bus::lite::RegisterBus;
 use crate::control::Descriptor;
@@ -85,8 +86,9 @@ pub(crate) struct Socket {
 
 pub(crate) fn socket(job: &Descriptor, scratchpad: &Scratchpad, context: &Context, kernel: impl Kernel) -> Socket {
     let operands = job.card.operands.iter().enumerate();
-    let (offers, handshakes): (Vec<_>, Vec<_>) =
-        operands.map(|(operand, named)| module(&format!("{}_socket", named.name), || offer(job, scratchpad, operand))).unzip();
+    let (offers, handshakes): (Vec<_>, Vec<_>) = operands
+        .map(|(operand, named)| module(&format!("{}_socket", named.name), || offer(job, scratchpad, operand)))
+        .unzip();
     let mut attached = kernel(&offers, context);
     for ((access, offer), handshake) in attached.accesses.iter_mut().zip(&offers).zip(&handshakes) {
         *access = handshake.held.has_item.beside(|| handshake.follow(offer, *access));
@@ -113,16 +115,29 @@ fn offer(job: &Descriptor, scratchpad: &Scratchpad, operand: usize) -> (Offer, H
     let axes = job.card.axes.iter().enumerate().map(|(axis, named)| {
         let field = |field| job.axis(axis, field);
         TileAxis {
-            origin: steps.data.position(&format!("origin_{}", named.name), axis, field(AxisField::Origin), field(AxisField::Size)),
-            size: steps.data.ragged(axis, field(AxisField::Size), field(AxisField::LastSize)).named(&format!("size_{}", named.name)),
+            origin: steps.data.position(
+                &format!("origin_{}", named.name),
+                axis,
+                field(AxisField::Origin),
+                field(AxisField::Size),
+            ),
+            size: steps
+                .data
+                .ragged(axis, field(AxisField::Size), field(AxisField::LastSize))
+                .named(&format!("size_{}", named.name)),
             is_first: steps.data.axes[axis].is_first,
             is_last: steps.data.axes[axis].is_last,
         }
     });
+    let span = job.walk(operand, 0, WalkField::Span);
+    let last_span = match job.card.operands[operand].direction {
+        Direction::Input => job.walk(operand, 0, WalkField::LastSpan),
+        Direction::Output => job.operand(operand, OperandField::LastRowSpan).resize(span.width()),
+    };
     let offer = Offer {
         available: (steps.valid & has_buffer).named("available"),
         axes: axes.collect(),
-        row_span: steps.data.ragged(0, job.walk(operand, 0, WalkField::Span), job.walk(operand, 0, WalkField::LastSpan)).named("row_span"),
+        row_span: steps.data.ragged(0, span, last_span).named("row_span"),
         pitches: (1..job.card.rank()).map(|axis| job.buffer_pitch(operand, axis)).collect(),
         address_bits: job.buffer_address_bits(operand),
         read_data: scratchpad.kernel_data.get(operand).copied().unwrap_or_else(|| Signal::zero(0)),
@@ -137,6 +152,11 @@ impl Handshake {
         self.held.push.drive(access.acquire & offer.available);
         self.held.pop.drive(access.release & is_holding);
         self.next_step.drive(self.held.push);
-        Access { acquire: self.held.push, release: self.held.pop, write_lanes: is_holding.mux(access.write_lanes, 0), ..access }
+        Access {
+            acquire: self.held.push,
+            release: self.held.pop,
+            write_lanes: is_holding.mux(access.write_lanes, 0),
+            ..access
+        }
     }
 }

@@ -20,7 +20,7 @@ pub(crate) struct Stream<T> {
 impl<T> Stream<T> {
     #[track_caller]
     pub fn new(name: &str, valid: Signal, data: T) -> Self {
-        Self { valid, ready: Signal::wire(&format!("{name}_ready"), 1), data }
+        Self { valid: valid.or_named(&format!("{name}_valid")), ready: Signal::wire(&format!("{name}_ready"), 1), data }
     }
 
     pub fn is_taken(&self) -> Signal {
@@ -77,7 +77,9 @@ impl<T: Bundle> Stream<T> {
     /// A register for `ready`, at a multiplexer a bit. `valid` and `data` pass straight through.
     pub fn skid(self, name: &str) -> Self {
         let is_empty = Signal::state(&format!("{name}_empty"), 1, 1);
-        let data = self.data.map(name, &mut |name, signal| is_empty.mux(signal, signal.held(name, is_empty)));
+        let data = self.data.map(name, &mut |name, signal| {
+            is_empty.mux(signal, signal.held(&format!("{name}_spare"), is_empty)).named(name)
+        });
         let out = Stream::new(name, self.valid | !is_empty, data);
         is_empty.otherwise(out.ready | !out.valid);
         self.ready.drive(is_empty);

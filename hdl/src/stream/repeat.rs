@@ -13,13 +13,19 @@ pub(crate) struct Turn<T, C> {
 impl<T: Bundle> Stream<T> {
     /// Offers each item once and `extra` times more, one turn a cycle, with no gap between items.
     /// A cursor starts at `first`, and `advance` takes it from turn to turn.
-    pub fn repeat<C: Bundle>(self, name: &str, extra: Signal, first: C, advance: impl FnOnce(&T, &C) -> C) -> Stream<Turn<T, C>> {
-        let loads = self.ready;
+    pub fn repeat<C: Bundle>(
+        self,
+        name: &str,
+        extra: Signal,
+        first: C,
+        advance: impl FnOnce(&T, &C) -> C,
+    ) -> Stream<Turn<T, C>> {
+        let (loads, extra) = (self.ready, extra.or_named(&format!("{name}_extra")));
         let valid = Signal::flag(&format!("{name}_valid")).when(loads, self.valid);
         // Also high with no item: either way, the next move loads.
         let is_last = Signal::state(&format!("{name}_is_last"), 1, 1);
         let item = self.data.held(name, loads);
-        let cursor = first.map(name, &mut |name, signal| Signal::register(name, signal.width()));
+        let cursor = first.map(&format!("{name}_at"), &mut |name, signal| Signal::register(name, signal.width()));
         let turns = Stream::new(name, valid, Turn { item, cursor, is_last });
 
         // Whether a move loads or advances is known early. Only whether there is a move waits for `ready`.

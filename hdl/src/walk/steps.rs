@@ -56,7 +56,11 @@ impl Steps {
         let is_settling = Signal::state("step_settling", 1, 1).otherwise(was_taken & !was_final);
         valid.when(is_settling, 1).when(ready, 0);
         let is_finished = Signal::flag("is_finished").when(was_final, 1);
-        Stream { valid, ready, data: Self { axes, turn: Signal::counter("turn", TURN_BITS, was_taken), is_finished, was_taken } }
+        Stream {
+            valid,
+            ready,
+            data: Self { axes, turn: Signal::counter("turn", TURN_BITS, was_taken), is_finished, was_taken },
+        }
     }
 
     /// A position on `axis`, which starts at `first` and grows by `step` a tile.

@@ -55,7 +55,8 @@ pub(crate) fn tiles(job: &Descriptor, direction: Direction) -> Stream<Block> {
         let operands: Vec<_> = job.card.operands_going(direction).map(|(operand, _)| operand).collect();
         let index = Signal::state("operand", bits_for(operands.len() as u64 - 1), 0);
         let tag = Tag { operand: index, turn: steps.data.turn };
-        let options: Vec<_> = operands.iter().map(|&operand| unclipped_tile(job, &steps.data, operand, tag.clone())).collect();
+        let options: Vec<_> =
+            operands.iter().map(|&operand| unclipped_tile(job, &steps.data, operand, tag.clone())).collect();
 
         let tiles = Stream::new("operand", steps.valid, Bundle::select(index, &options));
         let is_last_operand = index.is(operands.len() as u64 - 1);

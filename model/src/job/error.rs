@@ -28,7 +28,9 @@ pub enum JobError {
     EmptyTile { axis: String },
     #[error("the tile is {size} on {axis}, too large for the design's buffers, which hold {limit}")]
     TileTooLarge { axis: String, size: u32, limit: u32 },
-    #[error("a tile of `{operand}` takes {needed} bytes with its halo and whole words a row, too large for its buffer of {limit}")]
+    #[error(
+        "a tile of `{operand}` takes {needed} bytes with its halo and whole words a row, too large for its buffer of {limit}"
+    )]
     BufferTooSmall { operand: String, needed: u64, limit: u64 },
     #[error("the design fixes the halo of `{operand}`; only a raw input takes one from a job")]
     HaloIsFixed { operand: String },

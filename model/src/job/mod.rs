@@ -11,7 +11,8 @@ use core::array;
 pub use error::JobError;
 
 use crate::{
-    BufferLayout, Card, Direction, Halo, KernelKind, MAX_HALO, MAX_RANK, Offset, Operand, Order, Shape, SubTensor, Tensor, Tile, Tiler,
+    BufferLayout, Card, Direction, Halo, KernelKind, MAX_HALO, MAX_RANK, Offset, Operand, Order, Shape, SubTensor,
+    Tensor, Tile, Tiler,
 };
 
 /// What a program asks for. Whatever is `None` comes from the design.
@@ -36,6 +37,12 @@ pub struct Binding {
     pub offset: Option<Offset>,
     /// The halo of a raw input.
     pub halo: Option<Halo>,
+}
+
+impl From<Tensor> for Binding {
+    fn from(tensor: Tensor) -> Self {
+        Self { tensor, offset: None, halo: None }
+    }
 }
 
 /// The part of its tensors that a job works on.
@@ -176,7 +183,8 @@ fn check_limits(card: &Card, operand: &Operand, tensor: &Tensor) -> Result<(), J
     }
     let limit = 1u64 << card.size_bits;
     for axis in 0..card.rank() {
-        let (size, unit) = if axis == 0 { (tensor.row_bytes(), "bytes") } else { (tensor.shape[axis].into(), "elements") };
+        let (size, unit) =
+            if axis == 0 { (tensor.row_bytes(), "bytes") } else { (tensor.shape[axis].into(), "elements") };
         if size > limit {
             return Err(JobError::TensorTooLarge { operand: name(), axis: axis_name(card, axis), size, unit, limit });
         }
@@ -199,17 +207,24 @@ fn place(card: &Card, operand: &Operand, binding: &Binding, region: Tile, tile: 
         return Err(JobError::HaloTooWide { operand: name(), width: halo.widest() });
     }
     let offset = binding.offset.unwrap_or(region.offset);
-    if (card.rank()..MAX_RANK).any(|axis| halo.total(axis) != 0 || offset[axis] != 0 || binding.tensor.shape[axis] != 1) {
+    if (card.rank()..MAX_RANK).any(|axis| halo.total(axis) != 0 || offset[axis] != 0 || binding.tensor.shape[axis] != 1)
+    {
         return Err(JobError::TooManyAxes { rank: card.rank() });
     }
 
     let too_large = (0..card.rank()).find(|&axis| tile[axis] > card.axes[axis].tile);
     if let (Some(_), Some(axis)) = (fixed_layout, too_large) {
-        return Err(JobError::TileTooLarge { axis: axis_name(card, axis), size: tile[axis], limit: card.axes[axis].tile });
+        return Err(JobError::TileTooLarge {
+            axis: axis_name(card, axis),
+            size: tile[axis],
+            limit: card.axes[axis].tile,
+        });
     }
-    let buffer = fixed_layout.unwrap_or_else(|| card.buffer_layout(halo.around(tile), binding.tensor.layout.element_bytes()));
+    let buffer =
+        fixed_layout.unwrap_or_else(|| card.buffer_layout(halo.around(tile), binding.tensor.layout.element_bytes()));
     if buffer.words > card.buffer_words(operand) {
-        let [needed, limit] = [buffer.words, card.buffer_words(operand)].map(|words| words.saturating_mul(card.word_bytes.into()));
+        let [needed, limit] =
+            [buffer.words, card.buffer_words(operand)].map(|words| words.saturating_mul(card.word_bytes.into()));
         return Err(JobError::BufferTooSmall { operand: name(), needed, limit });
     }
 
@@ -236,7 +251,8 @@ fn check_aliasing(card: &Card, placements: &[Placement]) -> Result<(), JobError>
 
 fn check_kernel(card: &Card, placements: &[Placement]) -> Result<(), JobError> {
     let element_bytes = |placement: &Placement| placement.reach.whole.layout.element_bytes();
-    let alike = |placement: &Placement| placement.halo.is_zero() && element_bytes(placement) == element_bytes(&placements[0]);
+    let alike =
+        |placement: &Placement| placement.halo.is_zero() && element_bytes(placement) == element_bytes(&placements[0]);
     if card.kernel == KernelKind::Copy && !placements.iter().all(alike) {
         return Err(JobError::NotACopy);
     }

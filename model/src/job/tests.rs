@@ -9,7 +9,7 @@ fn dense(address: u64, shape: [u32; 2]) -> Tensor {
 }
 
 fn job(src: Tensor, dst: Tensor) -> Job {
-    Job { bindings: [src, dst].map(|tensor| Binding { tensor, offset: None, halo: None }).into(), ..Job::default() }
+    Job { bindings: [src, dst].map(Binding::from).into(), ..Job::default() }
 }
 
 fn plain() -> Job {
@@ -36,7 +36,11 @@ fn assert_refused(job: &Job, card: &Card, message: &str) {
 
 #[test]
 fn operands_that_disagree_are_both_named() {
-    assert_refused(&job(dense(0, [40, 20]), dense(4096, [40, 21])), &stencil_card(), "`src` and `dst` disagree on y: 20 and 21");
+    assert_refused(
+        &job(dense(0, [40, 20]), dense(4096, [40, 21])),
+        &stencil_card(),
+        "`src` and `dst` disagree on y: 20 and 21",
+    );
     assert_refused(&Job::default(), &stencil_card(), "no tensor is given for `src`");
 }
 

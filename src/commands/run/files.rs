@@ -27,8 +27,10 @@ impl Files {
         let outputs = paths(card, Direction::Output, "--out", &arguments.outputs)?;
         let mut files = Self(Vec::new());
         for (operand, path) in inputs {
-            let array = tensor_file::read(&path, |length| raw_header(card, operand, length, &arguments.shape, files.shape()))?;
-            let form = Form::of(card, operand, array.header.element, &array.header.shape).with_context(|| path.display().to_string())?;
+            let array =
+                tensor_file::read(&path, |length| raw_header(card, operand, length, &arguments.shape, files.shape()))?;
+            let form = Form::of(card, operand, array.header.element, &array.header.shape)
+                .with_context(|| path.display().to_string())?;
             files.0.push(OperandFile { path, header: array.header, bytes: array.bytes, form });
         }
 
@@ -60,20 +62,35 @@ impl Files {
         let mut address = 0;
         let bindings = self.0.iter().map(|file| {
             let shape = file.form.shape(&file.header.shape);
-            let tensor = Tensor { address, shape, layout: Layout::dense(file.header.element.bytes().saturating_mul(file.form.channels() as u32), shape) };
+            let tensor = Tensor {
+                address,
+                shape,
+                layout: Layout::dense(file.header.element.bytes().saturating_mul(file.form.channels() as u32), shape),
+            };
             address = tensor.bounds().end;
-            Binding { tensor, offset: None, halo: None }
+            Binding::from(tensor)
         });
         Job { bindings: bindings.collect(), tile: Some(tile), ..Job::default() }.plan(card)?;
         Ok(())
     }
 }
 
-fn paths<'a>(card: &'a Card, direction: Direction, flag: &str, given: &[Named<PathBuf>]) -> Result<Vec<(&'a Operand, PathBuf)>> {
+fn paths<'a>(
+    card: &'a Card,
+    direction: Direction,
+    flag: &str,
+    given: &[Named<PathBuf>],
+) -> Result<Vec<(&'a Operand, PathBuf)>> {
     let operands: Vec<_> = card.operands_going(direction).map(|(_, operand)| operand).collect();
     let paths = by_name(flag, given, &Vec::from_iter(operands.iter().map(|operand| operand.name.as_str())))?;
     let pair = |(operand, path): (&'a Operand, Option<&PathBuf>)| {
-        Ok((operand, path.with_context(|| format!("the {} `{1}` needs a file: {flag} {1}=FILE", direction.name(), operand.name))?.clone()))
+        Ok((
+            operand,
+            path.with_context(|| {
+                format!("the {} `{1}` needs a file: {flag} {1}=FILE", direction.name(), operand.name)
+            })?
+            .clone(),
+        ))
     };
     operands.into_iter().zip(paths).map(pair).collect()
 }
@@ -86,8 +103,15 @@ fn declared_element(operand: &Operand) -> Element {
 }
 
 /// A raw file has the design's element, and the shape of `--shape` or of an input before it. On one axis, its length tells.
-fn raw_header(card: &Card, operand: &Operand, length: u64, given: &[Named<u32>], known: Option<Shape>) -> Result<Header> {
-    let by_length = u32::try_from(length / operand.format.element_bytes().unwrap_or(1)).ok().filter(|_| card.rank() == 1);
+fn raw_header(
+    card: &Card,
+    operand: &Operand,
+    length: u64,
+    given: &[Named<u32>],
+    known: Option<Shape>,
+) -> Result<Header> {
+    let by_length =
+        u32::try_from(length / operand.format.element_bytes().unwrap_or(1)).ok().filter(|_| card.rank() == 1);
     let shape = arguments::shape("--shape", given, card, |axis| known.map(|shape| shape[axis]).or(by_length))?;
     Ok(Header { element: declared_element(operand), shape: Form::declared(card, operand).array_shape(shape) })
 }

@@ -55,7 +55,11 @@ type Saver = Box<dyn FnOnce() -> Result<OutputFile>>;
 pub fn run(arguments: &Arguments) -> Result<Report> {
     let design = arguments.design.load()?;
     let card = &design.card;
-    ensure!(card.kernel != KernelKind::Host, "{}: its kernel is your own program, which drives it through tilewright-host", arguments.design.design.display());
+    ensure!(
+        card.kernel != KernelKind::Host,
+        "{}: its kernel is your own program, which drives it through tilewright-host",
+        arguments.design.design.display()
+    );
     let tile = arguments::shape("--tile", &arguments.tile, card, |axis| Some(card.axes[axis].tile))?;
     let files = Files::read(card, arguments)?;
     files.check_job(card, tile)?;

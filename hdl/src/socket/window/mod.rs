@@ -41,13 +41,20 @@ impl Slot {
 }
 
 /// `kernel` returns `lanes` elements for each output.
-pub(crate) fn attach(card: &Card, offers: &[Offer], latency: u32, kernel: impl FnOnce(&Windows) -> Vec<Signal>) -> Vec<Access> {
+pub(crate) fn attach(
+    card: &Card,
+    offers: &[Offer],
+    latency: u32,
+    kernel: impl FnOnce(&Windows) -> Vec<Signal>,
+) -> Vec<Access> {
     let geometry = Geometry::new(card);
     let (acquire, slot, mut accesses, windows) = module("window_reader", || {
         let (acquire, issued) = sweep(&geometry, offers);
         let (mut accesses, mut inputs, mut slot) = (Vec::new(), Vec::new(), issued.after("idle", 1));
         let groups = card.operands_going(Direction::Input).map(|(input, operand)| {
-            let (access, group) = module(&format!("{}_gearbox", operand.name), || gearbox::read(&geometry, input, &offers[input], acquire, &issued));
+            let (access, group) = module(&format!("{}_gearbox", operand.name), || {
+                gearbox::read(&geometry, input, &offers[input], acquire, &issued)
+            });
             accesses.push(access);
             group
         });
@@ -55,19 +62,27 @@ pub(crate) fn attach(card: &Card, offers: &[Offer], latency: u32, kernel: impl F
         if !groups.is_empty() {
             let grouped = issued.after("read", gearbox::read_latency(&geometry));
             for ((input, operand), group) in card.operands_going(Direction::Input).zip(groups) {
-                inputs.push(module(&format!("{}_neighbours", operand.name), || neighbours::gather(&geometry, input, group, &grouped)));
+                inputs.push(module(&format!("{}_neighbours", operand.name), || {
+                    neighbours::gather(&geometry, input, group, &grouped)
+                }));
             }
             slot = grouped.after("gather", neighbours::latency(&geometry));
         }
         let is_due = slot.valid & slot.beat.is_last_beat & slot.beat.yields;
-        let windows = Windows { valid: is_due.mux(slot.beat.lanes, 0).named("valid"), position: slot.beat.position.clone(), inputs };
+        let windows = Windows {
+            valid: is_due.mux(slot.beat.lanes, 0).named("valid"),
+            position: slot.beat.position.clone(),
+            inputs,
+        };
         (acquire, slot, accesses, windows)
     });
     let results = kernel(&windows);
     module("window_writer", || {
         let slot = slot.after("kernel", latency);
         for ((output, operand), result) in card.operands_going(Direction::Output).zip(results) {
-            accesses.push(module(&format!("{}_gearbox", operand.name), || gearbox::write(&geometry, output, &offers[output], acquire, &slot, result)));
+            accesses.push(module(&format!("{}_gearbox", operand.name), || {
+                gearbox::write(&geometry, output, &offers[output], acquire, &slot, result)
+            }));
         }
     });
     accesses
@@ -83,5 +98,7 @@ pub(crate) fn connect(pins: &impl Pins, card: &Card, windows: &Windows) -> Vec<S
         pins.send(&format!("{}_window", input.name), window);
     }
     let geometry = Geometry::new(card);
-    card.operands_going(Direction::Output).map(|(output, named)| pins.receive(&format!("{}_result", named.name), 8 * geometry.group_bytes(output))).collect()
+    card.operands_going(Direction::Output)
+        .map(|(output, named)| pins.receive(&format!("{}_result", named.name), 8 * geometry.group_bytes(output)))
+        .collect()
 }

@@ -38,15 +38,20 @@ pub(super) fn gather(geometry: &Geometry, input: usize, group: Signal, slot: &Sl
 
 /// Returns what `newest` was at this place in each of the last `count` turns of `axis`, oldest first, and itself.
 fn delay_line(geometry: &Geometry, name: &str, axis: usize, count: u32, newest: Signal, slot: &Slot) -> Vec<Signal> {
-    let later = |signal: Signal, what: &str, cycles: u32| (0..cycles).fold(signal, |signal, _| signal.delayed(&format!("{name}_{what}")));
+    let later = |signal: Signal, what: &str, cycles: u32| {
+        (0..cycles).fold(signal, |signal, _| signal.delayed(&format!("{name}_{what}")))
+    };
     let newest = later(newest, "newest", LINE_LATENCY - 1);
     let older = Signal::wire(&format!("{name}_older"), count * newest.width());
     let all = concat([older, newest]);
     if count > 0 {
         let depth: u64 = (0..axis).map(|inner| u64::from(geometry.turns(inner))).product();
         let bits = tilewright_model::bits_for(depth - 1);
-        let place = (0..axis).rev().fold(Signal::zero(bits), |place, inner| (place * u64::from(geometry.turns(inner))).plus(slot.beat.indices[inner]));
-        let (place, arrives) = (later(place, "place", 1), (slot.valid & slot.beat.is_last_beat).pulse(&format!("{name}_reads")));
+        let place = (0..axis).rev().fold(Signal::zero(bits), |place, inner| {
+            (place * u64::from(geometry.turns(inner))).plus(slot.beat.indices[inner])
+        });
+        let (place, arrives) =
+            (later(place, "place", 1), (slot.valid & slot.beat.is_last_beat).pulse(&format!("{name}_reads")));
         let ram = Ram {
             depth,
             style: RamStyle::Any,

@@ -25,7 +25,10 @@ impl<'a> Geometry<'a> {
         // A delay line takes two cycles to give back what it was given, so a row must take that long.
         warm_up[0] = warm_up[0].div_ceil(card.lanes).max(warm_up[1..].iter().any(|&rows| rows > 0).into());
         let mut geometry = Self { card, beats: 1, warm_up, flushes: false };
-        geometry.beats = (0..card.operands.len()).map(|operand| geometry.group_bytes(operand).div_ceil(card.word_bytes)).max().unwrap_or(1);
+        geometry.beats = (0..card.operands.len())
+            .map(|operand| geometry.group_bytes(operand).div_ceil(card.word_bytes))
+            .max()
+            .unwrap_or(1);
         geometry.flushes = card.operands_going(Direction::Output).any(|(output, _)| geometry.straddles(output));
         geometry
     }
@@ -92,8 +95,11 @@ pub(super) fn sweep(geometry: &Geometry, offers: &[Offer]) -> (Signal, Slot) {
     // Operands with less halo than the widest start early, so that all yield in the same turn.
     let start = |(operand, offer): (usize, &Offer)| {
         let named = &card.operands[operand];
-        let reads_ahead = |axis| if axis == 0 && named.direction == Direction::Input { geometry.warm_up[0] } else { named.halo.total(axis) };
-        let early = (0..card.rank()).map(|axis| u64::from(geometry.warm_up[axis] - reads_ahead(axis)) * stride(operand, axis));
+        let reads_ahead = |axis| {
+            if axis == 0 && named.direction == Direction::Input { geometry.warm_up[0] } else { named.halo.total(axis) }
+        };
+        let early =
+            (0..card.rank()).map(|axis| u64::from(geometry.warm_up[axis] - reads_ahead(axis)) * stride(operand, axis));
         Signal::zero(offer.address_bits + lane_bits) - early.sum::<u64>()
     };
     module("sweep", || {
@@ -112,19 +118,41 @@ pub(super) fn sweep(geometry: &Geometry, offers: &[Offer]) -> (Signal, Slot) {
         let tiles = Stream::new("tile", all(offers.iter().map(|offer| offer.available)), (beat, sizes));
         let acquire = tiles.is_taken().named("acquire");
         // The stage keeps the acquire off the loops' long path of readies.
-        let groups = (0..card.rank()).rev().fold(tiles.stage("next"), |outer, axis| sweep_axis(geometry, outer, axis, &stride));
+        let groups =
+            (0..card.rank()).rev().fold(tiles.stage("next"), |outer, axis| sweep_axis(geometry, outer, axis, &stride));
 
         let extra_beats = Signal::constant(bits_for((geometry.beats - 1).into()), (geometry.beats - 1).into());
-        let beats = groups.map(|(beat, _)| beat).repeat("beat", extra_beats, Signal::zero(extra_beats.width()), |_, &number| number + 1);
+        let beats = groups.map(|(beat, _)| beat).repeat(
+            "beat",
+            extra_beats,
+            Signal::zero(extra_beats.width()),
+            |_, &number| number + 1,
+        );
         let (valid, turn) = beats.take_when(Signal::high());
         let is_last_beat = if geometry.beats == 1 { Signal::high() } else { turn.is_last };
-        (acquire, Slot { valid, beat: Beat { number: turn.cursor, is_last_beat, ends_tile: turn.item.ends_tile & is_last_beat, ..turn.item } })
+        (
+            acquire,
+            Slot {
+                valid,
+                beat: Beat {
+                    number: turn.cursor,
+                    is_last_beat,
+                    ends_tile: turn.item.ends_tile & is_last_beat,
+                    ..turn.item
+                },
+            },
+        )
     })
 }
 
 type Sized = (Beat, Vec<Signal>);
 
-fn sweep_axis(geometry: &Geometry, outer: Stream<Sized>, axis: usize, stride: &dyn Fn(usize, usize) -> u64) -> Stream<Sized> {
+fn sweep_axis(
+    geometry: &Geometry,
+    outer: Stream<Sized>,
+    axis: usize,
+    stride: &dyn Fn(usize, usize) -> u64,
+) -> Stream<Sized> {
     let (beat, size) = (&outer.data.0, outer.data.1[axis]);
     let (warm_up, turns) = (u64::from(geometry.warm_up[axis]), u64::from(geometry.turns(axis)));
     let step = if axis == 0 { u64::from(geometry.card.lanes) } else { 1 };

@@ -1,0 +1,88 @@
+use tilewright_model::{Halo, Order};
+
+use super::*;
+
+const GOOD: &str = r#"name = "blur"
+[bus]
+data_width = 64
+[tiling]
+scheme = "simplex"
+tile = { x = 64, y = 32 }
+[kernel]
+builtin = "cross"
+[input.src]
+element = "u8"
+halo = 1
+[output.dst]
+element = 'u8'
+"#;
+
+fn changed(from: &str, to: &str) -> Result<Design, DesignError> {
+    assert!(GOOD.contains(from), "{from}");
+    Design::parse(&GOOD.replacen(from, to, 1), Path::new("d.toml"))
+}
+
+#[test]
+fn axes_keep_the_order_of_the_file() {
+    let card = changed("tile = { x = 64, y = 32 }", "tile = { u = 8, a = 4 }\norder = ['a', 'u']").unwrap().card;
+    assert_eq!((card.axis("u"), card.axis("a"), card.order), (Some(0), Some(1), Order::COLUMN_MAJOR));
+}
+
+#[test]
+fn a_halo_has_three_spellings() {
+    for halo in ["halo = 1", "halo = { y = 1, x = 1 }", "halo = { x = [1, 1], y = 1 }"] {
+        assert_eq!(changed("halo = 1", halo).unwrap().card.operands[0].halo, Halo::uniform(2, 1));
+    }
+}
+
+#[test]
+fn a_file_saved_on_windows_is_the_same_design() {
+    let saved = format!("\u{feff}{}", GOOD.replace('\n', "\r\n"));
+    assert_eq!(saved.parse::<Design>().unwrap(), GOOD.parse().unwrap());
+}
+
+#[test]
+fn a_mistake_gets_one_line_with_its_file_key_and_value() {
+    let mistakes = [
+        ("data_width = 64", "data_width = 48", "bus.data_width: 48 is not a power of two"),
+        ("data_width = 64", "data_width = '64'", "d.toml:3: bus.data_width: invalid type: string \"64\""),
+        ("data_width = 64", "data_widht = 64", "data_widht"),
+        ("data_width = 64", "data_width = ", "d.toml:3: "),
+        ("data_width = 64", "address_width = 65", "bus.address_width: 65"),
+        ("data_width = 64", "read_ahead = 128", "bus.read_ahead: 128"),
+        ("data_width = 64", "clock_mhz = nan", "bus.clock_mhz: NaN"),
+        ("name = \"blur\"", "", "missing field `name`"),
+        ("blur", "cross", "\"cross\" is a Verilog keyword"),
+        ("blur", "a; $system", "name: \"a; $system\" is not a name"),
+        ("simplex", "triple", "tiling.scheme: unknown variant `triple`"),
+        ("x = 64", "x = 0", "tiling.tile.x: 0"),
+        ("x = 64", "x = -1", "tiling.tile.x: invalid value: integer `-1`"),
+        ("x = 64", "x = 16000000", "too large for a buffer"),
+        ("x = 64", "'x y' = 64", "\"x y\" is not a name"),
+        ("[kernel]", "order = ['x', 'x']\n[kernel]", "tiling.order: [\"x\", \"x\"]"),
+        ("\"u8\"", "\"uint8\"", "input.src.element: \"uint8\" is none of u8"),
+        ("\"u8\"", "\"bytes\"", "needs buffer_bytes"),
+        ("'u8'", "'u16'", "output.dst: the built-in cross needs the same element"),
+        ("halo = 1", "", "input.src.halo: the built-in cross needs halo = { x = 1, y = 1 }"),
+        ("halo = 1", "halo = 1025", "input.src.halo: 1025"),
+        ("halo = 1", "halo = { z = 1 }", "\"z\" is none of the axes x, y"),
+        ("halo = 1", "halo = [1, 2]", "expected a width such as 1"),
+        ("'u8'", "'u8'\nhalo = 1", "output.dst"),
+        ("[output.dst]", "[output.src]", "same name"),
+        ("[output.dst]", "[input.other]", "use double"),
+        ("builtin = \"cross\"", "", "kernel: it needs builtin"),
+        (
+            "builtin = \"cross\"",
+            "interface = 'memory'\ntop = 'k'\nsources = ['gone.v']",
+            "kernel.sources: there is no file gone.v",
+        ),
+        ("builtin = \"cross\"", "interface = 'host'\ntop = 'k'", "kernel.top"),
+    ];
+    for (from, to, expected) in mistakes {
+        let message = changed(from, to).expect_err(to).to_string();
+        assert!(
+            message.starts_with("d.toml:") && message.contains(expected) && !message.contains('\n'),
+            "{to}: {message}"
+        );
+    }
+}
