@@ -6,7 +6,11 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use tilewright_design::Design;
-use tilewright_model::{Card, Scheme, Shape};
+use tilewright_model::{KernelKind, Scheme};
+use tilewright_sim::{Options, Profile};
+
+use crate::output_file::OutputFile;
+use crate::progress;
 
 /// `NAME=VALUE`.
 #[derive(Clone, Debug)]
@@ -41,6 +45,43 @@ impl DesignArguments {
     pub fn load(&self) -> Result<Design> {
         with_scheme(Design::load(&self.design)?, self.scheme)
     }
+
+    /// A design that can do a job with no program of the user's.
+    pub fn load_with_kernel(&self) -> Result<Design> {
+        let design = self.load()?;
+        ensure!(
+            design.card.kernel != KernelKind::Host,
+            "{}: its kernel is your own program, which drives it through tilewright-host",
+            self.design.display()
+        );
+        Ok(design)
+    }
+}
+
+/// How to simulate.
+#[derive(clap::Args)]
+pub struct SimArguments {
+    /// The seed of all that is random
+    #[arg(long, default_value_t = Options::default().seed)]
+    seed: u64,
+    /// Write every signal to this VCD file
+    #[arg(long, value_name = "FILE")]
+    wave: Option<PathBuf>,
+    /// Call it a hang when the bus has been idle for this many cycles
+    #[arg(long, value_name = "N", default_value_t = Options::default().hang_cycles)]
+    hang_cycles: u64,
+}
+
+impl SimArguments {
+    /// Also returns the waveform's file, to commit once the simulator has been dropped.
+    pub fn options(&self, memory: Profile) -> Result<(Options, Option<OutputFile>)> {
+        let file = self.wave.as_deref().map(OutputFile::create).transpose()?;
+        let (wave, on_build) = (file.as_ref().map(|file| file.draft.path().into()), progress::announce_build);
+        Ok((
+            Options { memory, seed: self.seed, wave, hang_cycles: self.hang_cycles, on_build, ..Options::default() },
+            file,
+        ))
+    }
 }
 
 pub fn with_scheme(design: Design, scheme: Option<Scheme>) -> Result<Design> {
@@ -62,18 +103,4 @@ pub fn by_name<'a, T>(flag: &str, given: &'a [Named<T>], names: &[&str]) -> Resu
         ensure!(values[index].replace(value).is_none(), "{flag} {name} is given twice");
     }
     Ok(values)
-}
-
-/// The sizes that `flag` gives to axes. `otherwise` answers for those that it leaves out.
-pub fn shape(flag: &str, given: &[Named<u32>], card: &Card, otherwise: impl Fn(usize) -> Option<u32>) -> Result<Shape> {
-    let names: Vec<_> = card.axes.iter().map(|axis| axis.name.as_str()).collect();
-    let mut shape = Shape::default();
-    for (axis, size) in by_name(flag, given, &names)?.into_iter().enumerate() {
-        let example = || Vec::from_iter(names.iter().map(|name| format!("{name}=N"))).join(",");
-        shape[axis] = size
-            .copied()
-            .or(otherwise(axis))
-            .with_context(|| format!("the size on {} is unknown; give {flag} {}", names[axis], example()))?;
-    }
-    Ok(shape)
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod job_files;
 mod output_file;
 mod progress;
 mod tensor_file;
@@ -10,7 +11,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{Report, bench, doctor, generate, run, synth};
+use commands::{Report, bench, doctor, generate, new, run, synth, verify};
 
 /// Generates a tiling DMA engine around a compute kernel, simulates it, and synthesizes it.
 #[derive(Parser)]
@@ -25,9 +26,13 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Make a working accelerator to edit
+    New(new::Arguments),
     /// Run one job on tensor files
     Run(run::Arguments),
-    /// Write a design's Verilog
+    /// Check that results do not depend on alignment, timing or tile size
+    Verify(verify::Arguments),
+    /// Write a design's Verilog, C header, SystemRDL and FuseSoC core
     Generate(generate::Arguments),
     /// Time the engine alone on a file of workloads
     Bench(bench::Arguments),
@@ -40,6 +45,8 @@ enum Command {
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let report = match cli.command {
+        Command::New(arguments) => new::new(&arguments),
+        Command::Verify(arguments) => verify::verify(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Generate(arguments) => generate::generate(&arguments),
         Command::Bench(arguments) => bench::bench(&arguments),

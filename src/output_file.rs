@@ -36,3 +36,17 @@ impl OutputFile {
         self.draft.persist(&self.destination).map(drop).map_err(|error| error.error).with_context(failed)
     }
 }
+
+/// Writes texts under their names in `folder`, all or none, and returns their paths.
+pub fn write_all(folder: &Path, texts: &[(String, String)]) -> Result<Vec<String>> {
+    let draft = |(name, text): &(String, String)| {
+        let path = folder.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(folder))
+            .with_context(|| format!("{}: cannot make the folder", folder.display()))?;
+        let file = OutputFile::create(&path)?;
+        fs::write(file.draft.path(), text).with_context(|| path.display().to_string())?;
+        Ok(file)
+    };
+    texts.iter().map(draft).collect::<Result<Vec<_>>>()?.into_iter().try_for_each(OutputFile::commit)?;
+    Ok(texts.iter().map(|(name, _)| folder.join(name).display().to_string()).collect())
+}

@@ -12,11 +12,16 @@ pub fn announce_build() {
     eprintln!("Building the simulator for this design; later runs will find it in the cache.");
 }
 
+/// A bar that appears when it first moves, and leaves nothing behind.
+pub fn bar(length: u64, unit: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {prefix}, {eta} left")
+        .expect("the template is valid");
+    ProgressBar::new(length).with_style(style).with_prefix(unit).with_finish(ProgressFinish::AndClear)
+}
+
 /// Waits for as long as the job makes progress.
 pub fn wait(device: &Device, event: &Event) -> Result<Counters, Error> {
-    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} tiles, {eta} left")
-        .expect("the template is valid");
-    let bar = ProgressBar::new(event.tiles()).with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = bar(event.tiles(), "tiles");
     loop {
         match event.wait(REFRESH) {
             Err(Error::Timeout { .. }) => bar.set_position(device.progress()?.into()),

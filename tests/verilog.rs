@@ -4,7 +4,9 @@ mod common;
 
 use std::fs;
 
-use common::{design, in_project, raw_design, stamp_design, weighted_design};
+use common::{
+    design, in_place_design, in_project, mixed_design, raw_design, sizes_design, stamp_design, weighted_design,
+};
 use tilewright_design::Design;
 use tilewright_eda::Tool;
 use tilewright_model::{Element, Scheme};
@@ -19,7 +21,15 @@ fn designs() -> Vec<Design> {
         "benches/engine.toml",
     ];
     let mut designs = Vec::from_iter(files.map(|file| Design::load(in_project(file)).unwrap()));
-    designs.extend([stamp_design(), weighted_design(32, "duplex")]);
+    let examples = ["sobel", "gemm", "conv2d", "heat3d", "histogram", "fir", "transpose", "threshold", "saxpy"];
+    designs.extend(examples.map(|name| Design::load(in_project(&format!("examples/{name}/design.toml"))).unwrap()));
+    designs.extend([
+        stamp_design(),
+        weighted_design(32, "duplex"),
+        in_place_design(),
+        sizes_design(),
+        mixed_design("simplex", 32),
+    ]);
     for (index, element) in Element::ALL.into_iter().filter(|element| !element.is_float()).enumerate() {
         let (width, scheme, kernel) = (32 << (index % 5), Scheme::ALL[index % 3], ["cross", "square"][index % 2]);
         let operand = format!("element = '{element}', channels = {}", 1 + index % 3);
@@ -46,8 +56,9 @@ fn designs() -> Vec<Design> {
 fn run_on(design: &Design, tool: Tool, arguments: &[&str]) -> String {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("dut.v"), tilewright_hdl::generate(design).unwrap().verilog).unwrap();
-    let kernel: String = design.kernel.sources().iter().map(|source| fs::read_to_string(source).unwrap()).collect();
-    fs::write(folder.path().join("kernel.v"), kernel).unwrap();
+    let kernel =
+        design.kernel.verilog().map(|kernel| kernel.synthesized().unwrap().portable_text()).unwrap_or_default();
+    fs::write(folder.path().join("kernel.v"), kernel + &tilewright_hdl::core_models(design).unwrap()).unwrap();
     let output = tool
         .command()
         .unwrap()

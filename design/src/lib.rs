@@ -1,4 +1,4 @@
-//! From a design file to a checked [`Design`].
+//! From a design file to a checked [`Design`], with its kernel's ports matched to what they are for.
 //!
 //! ```
 //! let design: tilewright_design::Design = r#"
@@ -19,6 +19,7 @@ mod error;
 mod kernel;
 mod names;
 mod operand;
+mod param;
 #[cfg(test)]
 mod tests;
 mod tiling;
@@ -31,9 +32,13 @@ pub use bus::Bus;
 pub use error::DesignError;
 use error::{Invalid, in_range};
 use indexmap::IndexMap;
-pub use kernel::{Builtin, Interface, Kernel, VerilogKernel};
+pub use kernel::{
+    ArrayPin, Attachment, Builtin, FloatCore, FloatOperation, HlsArray, Interface, Kernel, Partition, Pin, Role,
+    TileFact, VerilogKernel, Wiring,
+};
 pub use names::is_verilog_keyword;
 use serde::Deserialize;
+pub use tilewright_eda::Port;
 use tilewright_model::{Card, Direction, Scheme};
 
 /// An accelerator that can be generated.
@@ -46,6 +51,8 @@ pub struct Design {
     pub bus: Bus,
     /// What sits in the socket.
     pub kernel: Kernel,
+    /// For each operand, how the kernel knows it.
+    pub attachments: Vec<Attachment>,
 }
 
 #[derive(Deserialize)]
@@ -62,6 +69,8 @@ struct DesignFile {
     input: IndexMap<String, operand::OperandTable>,
     #[serde(default)]
     output: IndexMap<String, operand::OperandTable>,
+    #[serde(default)]
+    param: IndexMap<String, param::ParamTable>,
 }
 
 #[derive(Deserialize)]
@@ -78,7 +87,7 @@ impl Default for LimitsTable {
 }
 
 impl Design {
-    /// Reads and checks a design file.
+    /// Reads and checks a design file. A kernel's sources are read with Verilator, and a kernel's crate is run.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, DesignError> {
         let path = path.as_ref();
         let text = fs::read_to_string(path).map_err(|cause| DesignError::Unreadable { path: path.into(), cause })?;
@@ -111,8 +120,9 @@ impl DesignFile {
     fn check(self, folder: &Path) -> Result<Design, Invalid> {
         names::check_module("name", &self.name)?;
         let bus = self.bus.check()?;
-        let axes = self.tiling.axes()?;
-        let operands = operand::check_all([(Direction::Input, self.input), (Direction::Output, self.output)], &axes)?;
+        let (axes, params) = (self.tiling.axes()?, param::check_all(self.param)?);
+        let tables = [(Direction::Input, self.input), (Direction::Output, self.output)];
+        let (operands, attachments) = operand::check_all(tables, &axes, &params)?;
         let mut card = Card {
             name: self.name,
             word_bytes: self.bus.data_width / 8,
@@ -121,14 +131,16 @@ impl DesignFile {
             counter_bits: in_range("limits.counter_bits", self.limits.counter_bits, 32..=64)?,
             scheme: self.tiling.scheme,
             kernel: self.kernel.kind(),
-            lanes: 1,
-            order: self.tiling.order()?,
+            reuses_halos: self.tiling.reuse_halos.unwrap_or(true),
+            order: tilewright_model::Order::ROW_MAJOR,
             axes,
             operands,
+            params,
         };
-        card.lanes = self.kernel.lanes(&card)?;
+        card.order = self.tiling.order(&card)?;
         tiling::check_scheme(&card)?;
         operand::check_buffers(&card)?;
-        Ok(Design { kernel: self.kernel.check(&card, folder)?, card, bus })
+        let kernel = self.kernel.check(&mut card, &attachments, folder)?;
+        Ok(Design { card, bus, kernel, attachments })
     }
 }

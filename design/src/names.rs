@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use crate::error::Invalid;
 
-const MAX_NAME_BYTES: usize = 48;
+const MAX_NAME_BYTES: usize = 100;
 
 /// Those of IEEE 1800, and the few that Icarus and Verilator add.
 const KEYWORDS: &str = "\
@@ -32,10 +32,13 @@ pub fn is_verilog_keyword(name: &str) -> bool {
     KEYWORDS.split(' ').any(|keyword| keyword == name)
 }
 
+pub(crate) fn is_plain(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+}
+
 pub(crate) fn check(key: impl Display, name: &str) -> Result<(), Invalid> {
-    let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic())
-        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-    if is_plain && name.len() <= MAX_NAME_BYTES {
+    if is_plain(name) && name.len() <= MAX_NAME_BYTES {
         return Ok(());
     }
     Err(Invalid::new(

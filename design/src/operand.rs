@@ -3,13 +3,18 @@
 use indexmap::IndexMap;
 use serde::Deserialize;
 use tilewright_model::{
-    Axis, Card, Direction, Element, Format, Halo, MAX_BUFFER_BYTES, MAX_HALO, MAX_INPUTS, MAX_OUTPUTS, Operand,
+    Axis, Card, Direction, Format, Halo, MAX_BUFFER_BYTES, MAX_HALO, MAX_INPUTS, MAX_OPERAND_RANK, MAX_OUTPUTS,
+    Operand, OperandAxis, Padding, Param,
 };
 
-use crate::error::{Invalid, in_range, list};
-use crate::names;
+use crate::error::{Invalid, in_range};
+use crate::param::{self, Value};
+use crate::tiling::find_axis;
+use crate::{Attachment, Partition, names};
 
 const MAX_CHANNELS: u32 = 1024;
+const MAX_SCALE: u32 = 1024;
+const MAX_BANKS: u32 = 256;
 /// A halo without names is ambiguous past x, y and z: the other axes are mostly batches.
 const MAX_BARE_HALO_RANK: usize = 3;
 
@@ -19,8 +24,16 @@ pub(crate) struct OperandTable {
     element: String,
     channels: Option<u32>,
     buffer_bytes: Option<u32>,
+    axes: Option<Vec<String>>,
+    #[serde(default)]
+    scale: IndexMap<String, u32>,
     halo: Option<HaloValue>,
     padding: Option<Padding>,
+    value: Option<Value>,
+    init: Option<Value>,
+    port: Option<String>,
+    #[serde(default)]
+    partition: IndexMap<String, u32>,
 }
 
 #[derive(Deserialize)]
@@ -37,12 +50,6 @@ enum Sides {
     Each([u32; 2]),
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Padding {
-    Constant,
-}
-
 /// The key of an operand's table.
 pub(crate) fn key_of(operand: &Operand) -> String {
     format!("{}.{}", operand.direction.name(), operand.name)
@@ -51,8 +58,9 @@ pub(crate) fn key_of(operand: &Operand) -> String {
 pub(crate) fn check_all(
     tables: [(Direction, IndexMap<String, OperandTable>); 2],
     axes: &[Axis],
-) -> Result<Vec<Operand>, Invalid> {
-    let mut operands: Vec<Operand> = Vec::new();
+    params: &[Param],
+) -> Result<(Vec<Operand>, Vec<Attachment>), Invalid> {
+    let (mut operands, mut attachments): (Vec<Operand>, _) = (Vec::new(), Vec::new());
     for (direction, tables) in tables {
         let limit = if direction == Direction::Input { MAX_INPUTS } else { MAX_OUTPUTS };
         if tables.len() > limit {
@@ -64,21 +72,53 @@ pub(crate) fn check_all(
             if operands.iter().any(|operand| operand.name == name) {
                 return Err(Invalid::new(key, "an input has the same name"));
             }
-            operands.push(Operand {
-                name,
-                direction,
-                format: table.format(&key)?,
-                halo: table.halo(&key, direction, axes)?,
-            });
+            let operand = table.operand(&key, name, direction, axes, params)?;
+            attachments.push(table.attachment(&key, &operand, axes)?);
+            operands.push(operand);
         }
     }
     if operands.is_empty() {
         return Err(Invalid::new("input", "the design has no input and no output; add a table such as [input.src]"));
     }
-    Ok(operands)
+    match (0..axes.len()).find(|&axis| operands.iter().all(|operand| operand.own_axis(axis).is_none())) {
+        Some(axis) => Err(Invalid::new(
+            format!("tiling.tile.{}", axes[axis].name),
+            "no operand has this axis, so nothing gives it a size",
+        )),
+        None => Ok((operands, attachments)),
+    }
+}
+
+fn find_own(key: &str, name: &str, own_axes: &[OperandAxis], axes: &[Axis]) -> Result<usize, Invalid> {
+    find_axis(key, name, own_axes.iter().map(|own| &axes[own.axis]))
 }
 
 impl OperandTable {
+    fn operand(
+        &self,
+        key: &str,
+        name: String,
+        direction: Direction,
+        axes: &[Axis],
+        params: &[Param],
+    ) -> Result<Operand, Invalid> {
+        let (fill_key, fill) = match direction {
+            Direction::Input if self.init.is_some() => {
+                return Err(Invalid::new(format!("{key}.init"), "only an output has it; an input has a value"));
+            }
+            Direction::Output if self.halo.is_some() || self.padding.is_some() || self.value.is_some() => {
+                return Err(Invalid::new(key, "only an input has a halo, padding and a value"));
+            }
+            Direction::Input => ("value", &self.value),
+            Direction::Output => ("init", &self.init),
+        };
+        let (format, own_axes) = (self.format(key)?, self.axes(key, axes)?);
+        let fill =
+            fill.as_ref().map(|value| value.fill(format!("{key}.{fill_key}"), format.scalar(), params)).transpose()?;
+        let halo = self.halo(&format!("{key}.halo"), &own_axes, axes)?;
+        Ok(Operand { name, direction, format, axes: own_axes, halo, padding: self.padding.unwrap_or_default(), fill })
+    }
+
     fn format(&self, key: &str) -> Result<Format, Invalid> {
         let invalid = |field, problem: &str| Err(Invalid::new(format!("{key}.{field}"), problem));
         match (self.element.as_str(), self.buffer_bytes, self.channels) {
@@ -87,48 +127,58 @@ impl OperandTable {
                 invalid("channels", "with element = \"bytes\", each job gives the size of an element")
             }
             ("bytes", Some(buffer_bytes), None) => Ok(Format::Raw { buffer_bytes }),
-            (name, buffer_bytes, channels) => match Element::from_name(name) {
-                None => {
-                    invalid("element", &format!("{name:?} is none of {}, bytes", list(Element::ALL.map(Element::name))))
-                }
-                Some(_) if buffer_bytes.is_some() => {
-                    invalid("buffer_bytes", "it needs element = \"bytes\"; the tile sizes a typed buffer")
-                }
-                Some(element) => Ok(Format::Typed {
-                    element,
-                    channels: in_range(format!("{key}.channels"), channels.unwrap_or(1), 1..=MAX_CHANNELS)?,
-                }),
-            },
+            (_, Some(_), _) => invalid("buffer_bytes", "it needs element = \"bytes\"; the tile sizes a typed buffer"),
+            (name, None, channels) => Ok(Format::Typed {
+                element: param::element(format!("{key}.element"), name)?,
+                channels: in_range(format!("{key}.channels"), channels.unwrap_or(1), 1..=MAX_CHANNELS)?,
+            }),
         }
     }
 
-    fn halo(&self, key: &str, direction: Direction, axes: &[Axis]) -> Result<Halo, Invalid> {
-        if direction == Direction::Output && (self.halo.is_some() || self.padding.is_some()) {
-            return Err(Invalid::new(key, "only an input has a halo and padding"));
+    fn axes(&self, key: &str, axes: &[Axis]) -> Result<Vec<OperandAxis>, Invalid> {
+        let axes_key = format!("{key}.axes");
+        let followed: Vec<_> = match &self.axes {
+            None => (0..axes.len()).collect(),
+            Some(names) => {
+                names.iter().map(|name| find_axis(&axes_key, name, axes.iter())).collect::<Result<_, _>>()?
+            }
+        };
+        if followed.len() > MAX_OPERAND_RANK {
+            return Err(Invalid::new(
+                axes_key,
+                format!("it has {} axes, and the limit for an operand is {MAX_OPERAND_RANK}", followed.len()),
+            ));
         }
-        let key = format!("{key}.halo");
+        if let Some(&axis) = followed.iter().find(|&axis| followed.iter().filter(|&other| other == axis).count() > 1) {
+            return Err(Invalid::new(axes_key, format!("{:?} is named twice", axes[axis].name)));
+        }
+        let mut own_axes = Vec::from_iter(followed.into_iter().map(|axis| OperandAxis { axis, scale: 1 }));
+        for (name, &scale) in &self.scale {
+            let own = find_own(&format!("{key}.scale"), name, &own_axes, axes)?;
+            own_axes[own].scale = in_range(format!("{key}.scale.{name}"), scale, 1..=MAX_SCALE)?;
+        }
+        Ok(own_axes)
+    }
+
+    fn halo(&self, key: &str, own_axes: &[OperandAxis], axes: &[Axis]) -> Result<Halo, Invalid> {
         let mut halo = Halo::default();
         match &self.halo {
             None | Some(HaloValue::Everywhere(0)) => {}
-            Some(HaloValue::Everywhere(width)) if axes.len() > MAX_BARE_HALO_RANK => {
+            Some(HaloValue::Everywhere(_)) if own_axes.is_empty() => {
+                return Err(Invalid::new(key, "a scalar has no halo"));
+            }
+            Some(HaloValue::Everywhere(width)) if own_axes.len() > MAX_BARE_HALO_RANK => {
+                let first = &axes[own_axes[0].axis].name;
                 return Err(Invalid::new(
                     key,
-                    format!("with {} axes, name those that have a halo: {{ {} = {width} }}", axes.len(), axes[0].name),
+                    format!("with {} axes, name those that have a halo: {{ {first} = {width} }}", own_axes.len()),
                 ));
             }
-            Some(HaloValue::Everywhere(width)) => halo = Halo::uniform(axes.len(), *width),
+            Some(HaloValue::Everywhere(width)) => halo = Halo::uniform(own_axes.len(), *width),
             Some(HaloValue::ByAxis(by_axis)) => {
                 for (name, &sides) in by_axis {
-                    let axis = axes.iter().position(|axis| axis.name == *name).ok_or_else(|| {
-                        Invalid::new(
-                            &key,
-                            format!(
-                                "{name:?} is none of the axes {}",
-                                list(axes.iter().map(|axis| axis.name.as_str()))
-                            ),
-                        )
-                    })?;
-                    [halo.before[axis], halo.after[axis]] = match sides {
+                    let own = find_own(key, name, own_axes, axes)?;
+                    [halo.before[own], halo.after[own]] = match sides {
                         Sides::Both(width) => [width; 2],
                         Sides::Each(sides) => sides,
                     };
@@ -137,6 +187,21 @@ impl OperandTable {
         }
         in_range(key, halo.widest(), 0..=MAX_HALO)?;
         Ok(halo)
+    }
+
+    fn attachment(&self, key: &str, operand: &Operand, axes: &[Axis]) -> Result<Attachment, Invalid> {
+        let port = self.port.clone().unwrap_or_else(|| operand.name.clone());
+        names::check(format!("{key}.port"), &port)?;
+        let key = format!("{key}.partition");
+        let partition = match Vec::from_iter(&self.partition)[..] {
+            [] => None,
+            [(name, &banks)] => Some(Partition {
+                own: find_own(&key, name, &operand.axes, axes)?,
+                banks: in_range(&key, banks, 2..=MAX_BANKS)?,
+            }),
+            _ => return Err(Invalid::new(key, "an array can be partitioned on one axis only")),
+        };
+        Ok(Attachment { port, partition })
     }
 }
 

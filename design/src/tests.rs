@@ -68,13 +68,23 @@ fn a_mistake_gets_one_line_with_its_file_key_and_value() {
         ("halo = 1", "halo = { z = 1 }", "\"z\" is none of the axes x, y"),
         ("halo = 1", "halo = [1, 2]", "expected a width such as 1"),
         ("'u8'", "'u8'\nhalo = 1", "output.dst"),
+        ("halo = 1", "halo = 1\nvalue = 256", "input.src.value: u8 cannot hold 256"),
+        ("halo = 1", "halo = 1\nvalue = 'zero'", "\"zero\" is neither a number nor a parameter of type u8"),
+        ("halo = 1", "halo = 1\npadding = 'wrap'", "unknown variant `wrap`"),
+        ("halo = 1", "halo = 1\naxes = ['x', 'x']", "\"x\" is named twice"),
+        ("halo = 1", "halo = 1\nscale.x = 2", "a window slides over every axis"),
+        ("halo = 1", "halo = 1\npartition.x = 2", "no arrays to partition"),
+        ("[kernel]", "multiple.x = 3\n[kernel]", "tiling.multiple.x: the tile of 64 is no multiple of 3"),
+        ("[kernel]", "whole = ['k']\n[kernel]", "tiling.whole: \"k\" is none of the axes"),
+        ("[kernel]", "[param.gain]\ntype = 'u8'\n[kernel]", "param.gain: it would have no effect"),
+        ("[kernel]", "[param.gain]\ntype = 'i8'\ndefault = 0.5\n[kernel]", "param.gain.default: i8 cannot hold 0.5"),
         ("[output.dst]", "[output.src]", "same name"),
         ("[output.dst]", "[input.other]", "use double"),
         ("builtin = \"cross\"", "", "kernel: it needs builtin"),
         (
             "builtin = \"cross\"",
             "interface = 'memory'\ntop = 'k'\nsources = ['gone.v']",
-            "kernel.sources: there is no file gone.v",
+            "kernel.sources: there is no file or folder gone.v",
         ),
         ("builtin = \"cross\"", "interface = 'host'\ntop = 'k'", "kernel.top"),
     ];
@@ -84,5 +94,36 @@ fn a_mistake_gets_one_line_with_its_file_key_and_value() {
             message.starts_with("d.toml:") && message.contains(expected) && !message.contains('\n'),
             "{to}: {message}"
         );
+    }
+}
+
+const PRODUCT: &str = "name = 'product'
+tiling.tile = { n = 4, m = 4, k = 8 }
+kernel.interface = 'host'
+input.a = { element = 'i8', axes = ['k', 'm'] }
+input.b = { element = 'i8', axes = ['n', 'k'] }
+output.c = { element = 'i32', axes = ['n', 'm'] }
+";
+
+#[test]
+fn an_output_that_lacks_an_axis_starts_at_zero_and_has_that_axis_innermost() {
+    let card = PRODUCT.parse::<Design>().unwrap().card;
+    assert_eq!(
+        (card.order, card.operands[2].fill),
+        (Order::new(&[2, 0, 1]).unwrap(), Some(tilewright_model::Fill::Bits(0)))
+    );
+}
+
+#[test]
+fn what_would_spoil_an_accumulation_is_refused() {
+    let mistakes = [
+        (format!("{PRODUCT}tiling.order = ['n', 'k', 'm']"), "`c` accumulates along k, so k must come before"),
+        (format!("{PRODUCT}tiling.scheme = 'simplex'"), "use double"),
+        (PRODUCT.replace("host", "stream"), "a stream kernel cannot read an output back"),
+        (PRODUCT.replace("k = 8", "k = 8, j = 1"), "tiling.tile.j: no operand has this axis"),
+    ];
+    for (text, expected) in mistakes {
+        let message = text.parse::<Design>().unwrap_err().to_string();
+        assert!(message.contains(expected), "{message}");
     }
 }

@@ -16,6 +16,14 @@ pub enum EdaError {
     TooOld { tool: Tool, version: String },
     #[error("{} failed:\n{output}", tool.name())]
     Failed { tool: Tool, output: String },
+    #[error("no source defines the module `{0}`")]
+    MissingModule(String),
+    #[error(
+        "the port `{0}` is an inout or an unpacked array; only inputs and outputs that are vectors can be connected"
+    )]
+    UnusablePort(String),
+    #[error("the crate in {} printed no module `top`; its main must print rust-hdl's generate_verilog of the kernel", .0.display())]
+    NoVerilog(PathBuf),
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
     #[error("{}: this report is not what {} was expected to write", path.display(), tool.name())]

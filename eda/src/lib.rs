@@ -4,12 +4,18 @@
 
 mod cache;
 mod error;
+mod ports;
+mod rust_hdl;
+mod sources;
 mod synth;
 mod tool;
 mod verilator;
 
 pub use cache::home;
 pub use error::EdaError;
+pub use ports::{Port, read_ports};
+pub use rust_hdl::verilog_of_crate;
+pub use sources::{SourceFiles, Sources, string_literal};
 pub use synth::{Area, Part, Synthesis, Timing};
 pub use tool::Tool;
 pub use verilator::Model;
@@ -21,6 +27,6 @@ pub struct Rtl<'a> {
     pub top: &'a str,
     /// Generated text that defines it.
     pub verilog: &'a str,
-    /// Files that define the modules that the text leaves undefined.
-    pub sources: &'a [std::path::PathBuf],
+    /// The modules that the text leaves undefined.
+    pub sources: &'a Sources,
 }

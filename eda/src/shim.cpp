@@ -26,6 +26,12 @@ struct Instance {
 };
 }  // namespace
 
+// Verilator only warns of a memory file that it cannot read, and would go on without it.
+void vl_warn(const char* file, int line, const char*, const char* message) {
+    fprintf(stderr, "%s:%d: %s\n", file ? file : "", line, message);
+    if (strstr(message, "file not found")) Verilated::threadContextp()->gotFinish(true);
+}
+
 #define EXPORT extern "C" __attribute__((visibility("default")))
 
 EXPORT Instance* dut_open(int seed, const char* wave) {

@@ -79,17 +79,16 @@ impl Synthesis {
             Part::Xc7 => format!("synth_xilinx -flatten -noiopad -top {top}; {area}"),
         };
         let script = format!("read_verilog design.v; read_verilog -sv kernel.sv; {script}");
-        // Yosys has no `line directive.
-        let sources: String =
-            rtl.preprocessed_sources()?.split_inclusive('\n').filter(|line| !line.starts_with("`line")).collect();
+        let (sources, fingerprint) = (rtl.sources.portable_text(), rtl.sources.fingerprint());
         let folder = cache::entry(
             "netlists",
-            &[&Tool::Yosys.version()?, &script, rtl.verilog, &sources, harness.verilog],
+            &[&Tool::Yosys.version()?, &script, rtl.verilog, &fingerprint, harness.verilog],
             |folder| {
                 for (name, text) in [("design.v", rtl.verilog), ("kernel.sv", &sources), ("harness.v", harness.verilog)]
                 {
                     cache::write(folder, name, text)?;
                 }
+                rtl.sources.write_data(folder)?;
                 // YoWASP sees only the working folder, so every path is relative.
                 Tool::Yosys
                     .run(Tool::Yosys.command()?.current_dir(folder).args(["-q", "-l", "yosys.log", "-p", &script]))

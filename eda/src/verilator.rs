@@ -2,7 +2,7 @@
 
 use std::env::consts::DLL_SUFFIX;
 use std::fs;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
 
@@ -10,11 +10,11 @@ use crate::error::At;
 use crate::{EdaError, Rtl, Tool, cache};
 
 const SHIM: &str = include_str!("shim.cpp");
-/// The delays and lint of a user's kernel must not stop a build. The shim's half cycle is 5000 of these picoseconds.
-const VERILATOR_FLAGS: &str = "--cc --prefix Vdut --Mdir obj -O3 --no-timing -Wno-fatal -Wno-lint -Wno-style \
-    --x-assign unique --x-initial unique --timescale-override 1ps/1ps --output-split 0";
-/// Hidden symbols let several models live in one process.
-const COMPILER_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w -DVL_TIME_CONTEXT -pthread";
+/// The delays and lint of a user's kernel must not stop a build. The shim counts time in these picoseconds.
+pub(crate) const LENIENCE: &str = "--no-timing -Wno-fatal -Wno-lint -Wno-style --timescale-override 1ps/1ps";
+const VERILATOR_FLAGS: &str = "--cc --prefix Vdut --Mdir obj -O3 --x-assign unique --x-initial unique --output-split 0";
+/// Hidden symbols let several models live in one process. What a kernel prints stays off standard output.
+const COMPILER_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w -pthread -DVL_TIME_CONTEXT -DVL_USER_WARN -DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)";
 const OPTIMIZATION: &str = "-O2";
 
 /// A module to simulate.
@@ -36,7 +36,8 @@ impl Model<'_> {
         let versions = Tool::Verilator.version()? + &Tool::Compiler.version()?;
         let ports: String = self.ports.iter().map(|port| format!("&dut.{port}, ")).collect();
         let header = format!("#define CLOCK {}\n#define PORTS {ports}\n", self.clock);
-        let sources = self.rtl.preprocessed_sources()?;
+        let sources = self.rtl.sources.with_cached_data(self.rtl.sources.marked_text())?;
+        let verilog = self.rtl.sources.with_cached_data(self.rtl.verilog)?;
         let traces = self.traces.to_string();
         let inputs = [
             &versions,
@@ -47,14 +48,15 @@ impl Model<'_> {
             &header,
             &traces,
             self.rtl.top,
-            self.rtl.verilog,
+            &verilog,
+            LENIENCE,
             &sources,
         ];
         let library = format!("dut{DLL_SUFFIX}");
         let folder = cache::entry("models", &inputs, |folder| {
             on_build();
             cache::write(folder, "ports.h", &header)?;
-            cache::write(folder, "design.v", self.rtl.verilog)?;
+            cache::write(folder, "design.v", &verilog)?;
             cache::write(folder, "kernel.sv", &sources)?;
             self.compile(folder, &versions, &library)
         })?;
@@ -63,7 +65,11 @@ impl Model<'_> {
 
     fn compile(&self, folder: &Path, versions: &str, library: &str) -> Result<(), EdaError> {
         let mut verilator = Tool::Verilator.command()?;
-        verilator.current_dir(folder).args(VERILATOR_FLAGS.split(' ')).args(self.traces.then_some("--trace"));
+        verilator
+            .current_dir(folder)
+            .args(VERILATOR_FLAGS.split(' '))
+            .args(LENIENCE.split(' '))
+            .args(self.traces.then_some("--trace"));
         Tool::Verilator.run(verilator.args(["--top-module", self.rtl.top, "design.v", "kernel.sv"]))?;
 
         // One translation unit reads Verilator's headers once, and they are most of the work.
@@ -111,16 +117,4 @@ fn compiler(folder: &Path, include: &Path, traces: bool) -> Result<Command, EdaE
     command.current_dir(folder).args(COMPILER_FLAGS.split(' ')).arg(format!("-DVM_TRACE={}", u8::from(traces)));
     command.arg("-I").arg(include).arg("-I").arg(include.join("vltstd"));
     Ok(command)
-}
-
-impl Rtl<'_> {
-    /// The user's sources as one text with their includes in it, which is what a cache must compare.
-    pub(crate) fn preprocessed_sources(&self) -> Result<String, EdaError> {
-        if self.sources.is_empty() {
-            return Ok(String::new());
-        }
-        let sources =
-            self.sources.iter().map(|source| path::absolute(source).at(source)).collect::<Result<Vec<_>, _>>()?;
-        Tool::Verilator.run(Tool::Verilator.command()?.args(["-E", "--relative-includes"]).args(sources))
-    }
 }

@@ -5,7 +5,7 @@ use tilewright_model::Direction;
 
 use crate::bus::{SHALLOW, Traffic, WriteBeat, split_into_bursts, write_channels};
 use crate::control::Descriptor;
-use crate::realign::{Side, Transfer, realign, ticks};
+use crate::realign::{Move, Side, Transfer, realign, ticks};
 use crate::rtl::{Bundle, Signal, module};
 use crate::scratchpad::{Drain, Limits, READ_LATENCY};
 use crate::walk::{rows, tiles};
@@ -21,18 +21,20 @@ pub(crate) fn export(
     let word_bytes = design.card.word_bytes;
     let lane_bits = word_bytes.ilog2();
     module("exporter", || {
-        let (rows, runs) = rows(tiles(job, Direction::Output), word_bytes);
+        let (rows, runs) = rows(tiles(job, Direction::Output), word_bytes, false);
         let bursts = split_into_bursts(runs, design).wait_until("request", |burst| limits.allows(&burst.tag));
 
-        let transfers = rows.map(|row| Transfer {
+        let transfers = rows.map(|(row, bus_end)| Transfer {
             tag: row.tag,
             buffer_word: row.buffer_word,
             first_byte: row.address.bits(0..lane_bits),
-            last_byte: row.bus_end,
+            last_byte: bus_end,
             last_word: Signal::zero(0),
             source_lane: row.first_byte,
             is_blank: row.is_outside,
+            is_patch: Signal::low(),
             ends_tile: row.ends_tile,
+            reuse: row.reuse,
         });
         // The FIFO covers the time that a row's bursts take to be issued.
         let transfers = transfers
@@ -58,7 +60,8 @@ pub(crate) fn export(
                 (moves, request) =
                     (moves.pulse(&format!("wait{cycle}_valid")), request.delayed(&format!("wait{cycle}")));
             }
-            let (valid, data, (tick, is_last)) = realign(moves, &request.0, &request.1, drained);
+            let read = Move { valid: moves, tick: request.0, word: drained, head: Signal::zero(0) };
+            let (valid, data, (tick, is_last)) = realign(read, &request.1, |_| Signal::zero(8 * word_bytes));
             (valid & tick.emits, WriteBeat { data, strobes: tick.lanes, is_last })
         });
         (drain.expect("the port asks for its data"), traffic)

@@ -5,10 +5,10 @@ use tilewright_model::{Card, Element, Format, Layout, Operand, PerAxis, Shape, T
 use crate::Error;
 use crate::tensor::{Array, dense_bytes};
 
-/// How an array's axes stand to the design's.
+/// How an array's axes stand to an operand's.
 #[derive(Clone, Copy, Debug)]
 pub struct Form {
-    /// How many of the design's axes the array has.
+    /// How many of the operand's axes the array has.
     rank: usize,
     /// The length of a last axis that holds channels.
     channels: Option<usize>,
@@ -16,10 +16,10 @@ pub struct Form {
 
 impl Form {
     /// The form of an array of `found` elements and the numpy shape `shape`, if `operand` takes it.
-    /// A raw operand takes fewer axes than the design has, or one more for channels.
+    /// A raw operand takes fewer axes than it has, or one more for channels.
     pub fn of(card: &Card, operand: &Operand, found: Element, shape: &[usize]) -> Result<Self, Error> {
         dense_bytes::<u8>(shape)?;
-        let rank = card.rank();
+        let rank = operand.axes.len();
         let last_axis = shape.last().copied().filter(|_| shape.len() == rank + 1);
         let channels = match operand.format {
             Format::Raw { .. } if shape.len() <= rank => return Ok(Self { rank: shape.len(), channels: None }),
@@ -32,7 +32,7 @@ impl Form {
         if last_axis == Some(channels) || (shape.len() == rank && channels == 1) {
             return Ok(Self { rank, channels: last_axis });
         }
-        let axes = card.axes.iter().rev().map(|axis| axis.name.clone());
+        let axes = (0..rank).rev().map(|own| card.axis_name(operand, own).to_owned());
         let expected = Vec::from_iter(axes.chain((channels > 1).then(|| channels.to_string()))).join(", ");
         let hint = last_axis
             .map(|found| format!("; for {found} channels the design needs channels = {found}"))
@@ -53,12 +53,12 @@ impl Form {
     }
 
     /// The form that the design gives `operand`. A raw one has no channels.
-    pub fn declared(card: &Card, operand: &Operand) -> Self {
+    pub fn declared(operand: &Operand) -> Self {
         let channels = match operand.format {
             Format::Typed { channels, .. } if channels > 1 => Some(channels as usize),
             _ => None,
         };
-        Self { rank: card.rank(), channels }
+        Self { rank: operand.axes.len(), channels }
     }
 
     /// The scalars in an element.
@@ -66,7 +66,7 @@ impl Form {
         self.channels.unwrap_or(1)
     }
 
-    /// The size on the design's axes of an array of this form.
+    /// The size on the operand's axes of an array of this form.
     pub fn shape(self, array_shape: &[usize]) -> Shape {
         Shape::from_fn(|axis| self.rank.checked_sub(axis + 1).map_or(1, |axis| array_shape[axis] as u32))
     }

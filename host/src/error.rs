@@ -26,7 +26,7 @@ pub enum Error {
     #[error(transparent)]
     Job(#[from] JobError),
     #[error("the design has no {kind} `{name}`; it has {known}")]
-    UnknownOperand { kind: &'static str, name: String, known: String },
+    UnknownName { kind: &'static str, name: String, known: String },
     #[error("`{operand}` is given twice")]
     BoundTwice { operand: String },
     #[error("`{operand}` takes {expected} elements, but the tensor holds {found}")]
@@ -61,6 +61,10 @@ pub enum Error {
     Hang { stage: Stage, tile: u64, tiles: u64 },
     #[error("the bus answered with an error for `{operand}` at address {address:#x}{}", tile.map(|tile| format!(", in tile {tile}")).unwrap_or_default())]
     Bus { operand: String, address: u64, tile: Option<u64> },
+    #[error("the kernel read or wrote outside its tile of `{operand}`, in tile {tile}")]
+    StrayAccess { operand: String, tile: u64 },
+    #[error("the kernel's packet for `{operand}` does not end with its tile (TLAST), in tile {tile}")]
+    PacketLength { operand: String, tile: u64 },
     #[error("the job was aborted")]
     Aborted,
     #[error("the job was cancelled, since one before it failed")]

@@ -1,7 +1,7 @@
 //! Describes a job, and submits it.
 
 use tilewright_model::{
-    Binding, Coverage, Direction, Halo, Job, JobError, KernelKind, Offset, Order, Plan, Shape, Tile,
+    Binding, Coverage, Direction, Halo, Job, JobError, KernelKind, Number, Offset, Order, Plan, Shape, Tile,
 };
 
 use crate::allocation::Use;
@@ -51,6 +51,17 @@ impl<'a> JobBuilder<'a> {
         self.bind(name, Direction::Output, &tensor.array)
     }
 
+    /// Sets the parameter `name`. A float is rounded to the parameter's type, and an integer must fit it.
+    pub fn param(mut self, name: &str, value: impl Into<Number>) -> Self {
+        let params = &self.device.card().params;
+        self.job.params.resize(params.len(), None);
+        match find("parameter", name, params.iter().map(|param| param.name.as_str()).enumerate()) {
+            Ok(param) => self.job.params[param] = Some(value.into()),
+            Err(mistake) => _ = self.mistake.get_or_insert(mistake),
+        }
+        self
+    }
+
     /// Uses another output tile than the design's.
     pub fn tile(mut self, tile: impl Into<Shape>) -> Self {
         self.job.tile = Some(tile.into());
@@ -77,7 +88,7 @@ impl<'a> JobBuilder<'a> {
         self
     }
 
-    /// Works on one tile, anywhere. What lies outside a tensor is imported as zeros, and is not exported.
+    /// Works on one tile, anywhere. What lies outside a tensor is imported as padding, and is not exported.
     pub fn one_tile(mut self, offset: impl Into<Offset>, shape: impl Into<Shape>) -> Self {
         self.job.coverage = Coverage::OneTile(Tile { offset: offset.into(), shape: shape.into() });
         self
@@ -167,10 +178,21 @@ pub(crate) fn operand_index(device: &Device, name: &str, direction: Option<Direc
         .iter()
         .enumerate()
         .filter(|(_, operand)| direction.is_none_or(|wanted| operand.direction == wanted));
-    operands.clone().find(|(_, operand)| operand.name == name).map(|(index, _)| index).ok_or_else(|| {
-        let known = Vec::from_iter(operands.map(|(_, operand)| format!("`{}`", operand.name)));
-        let kind = direction.map_or("operand", Direction::name);
-        Error::UnknownOperand {
+    find(
+        direction.map_or("operand", Direction::name),
+        name,
+        operands.map(|(index, operand)| (index, operand.name.as_str())),
+    )
+}
+
+fn find<'a>(
+    kind: &'static str,
+    name: &str,
+    known: impl Iterator<Item = (usize, &'a str)> + Clone,
+) -> Result<usize, Error> {
+    known.clone().find(|(_, known)| *known == name).map(|(index, _)| index).ok_or_else(|| {
+        let known = Vec::from_iter(known.map(|(_, name)| format!("`{name}`")));
+        Error::UnknownName {
             kind,
             name: name.into(),
             known: if known.is_empty() { "none".into() } else { known.join(", ") },

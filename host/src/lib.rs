@@ -36,6 +36,6 @@ pub use event::{Counters, Event};
 pub use job::JobBuilder;
 pub use pipeline::{Pipeline, Step};
 pub use tensor::{ReadGuard, Scalar, Tensor, WriteGuard};
-pub use tilewright_model::{Card, Element, Halo, Offset, Order, Shape, Tile};
+pub use tilewright_model::{Card, Element, Halo, Number, Offset, Order, Shape, Tile};
 pub use transport::{DmaMemory, Footprint, Transport, TransportError, Wake};
 pub use {half, ndarray};

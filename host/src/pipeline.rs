@@ -61,7 +61,8 @@ impl Pipeline {
                 .or((Status::WindowOpen.of(status) == 1).then_some(Ok(())))
         };
         self.device.wait_for(timeout, opens)??;
-        self.unwritten = Some(self.device.card().operands_going(Direction::Output).map(|(output, _)| output).collect());
+        let outputs = self.device.card().operands_going(Direction::Output);
+        self.unwritten = Some(outputs.filter(|(_, output)| output.fill.is_none()).map(|(output, _)| output).collect());
         Ok(Some(Step { pipeline: self, tile }))
     }
 
@@ -115,7 +116,19 @@ impl Step<'_> {
 
     /// The tile of the input `name` with its halo, with the axes of that input's tensor.
     pub fn input<T: Scalar>(&mut self, name: &str) -> Result<ArrayD<T>, Error> {
-        let window = self.window::<T>(name, Direction::Input)?;
+        self.read(&self.window::<T>(name, Direction::Input)?)
+    }
+
+    /// What the tile of the output `name` holds so far: its `init`, or what earlier steps have accumulated.
+    pub fn accumulated<T: Scalar>(&mut self, name: &str) -> Result<ArrayD<T>, Error> {
+        let window = self.window::<T>(name, Direction::Output)?;
+        if self.pipeline.device.card().operands[window.operand].fill.is_none() {
+            return Err(Error::WrongKernel("only an output that accumulates or has an init can be read back"));
+        }
+        self.read(&window)
+    }
+
+    fn read<T: Scalar>(&self, window: &Window) -> Result<ArrayD<T>, Error> {
         let mut scalars = vec![T::zeroed(); window.array_shape.iter().product()];
         let mut queue = self.pipeline.device.queue();
         let rows = bytemuck::cast_slice_mut::<T, u8>(&mut scalars).chunks_mut(window.rows.row_bytes() as usize);
@@ -127,7 +140,7 @@ impl Step<'_> {
         }
         // A card that has gone reads as all ones, which only the status can tell from data.
         queue.status()?;
-        Ok(ArrayD::from_shape_vec(window.array_shape, scalars).expect("the vector was sized from the shape"))
+        Ok(ArrayD::from_shape_vec(window.array_shape.clone(), scalars).expect("the vector was sized from the shape"))
     }
 
     /// Stores the tile of the output `name`, with the axes of that output's tensor.
@@ -162,14 +175,15 @@ impl Step<'_> {
     fn window<T: Scalar>(&self, name: &str, direction: Direction) -> Result<Window, Error> {
         let Pipeline { device, job, .. } = &*self.pipeline;
         let operand = operand_index(device, name, Some(direction))?;
-        let ((array, form), Placement { reach, halo, buffer }) = (&job.arrays[operand], &job.plan.placements[operand]);
+        let ((array, form), Placement { reach, halo, buffer, .. }) =
+            (&job.arrays[operand], &job.plan.placements[operand]);
         if array.element != T::ELEMENT {
             return Err(Error::WrongElement { operand: name.into(), expected: array.element, found: T::ELEMENT });
         }
         let mut layout =
             Layout { pitch_bytes: buffer.pitch_words.map(|words| words * u64::from(device.card().word_bytes)).into() };
         layout.pitch_bytes[0] = reach.whole.layout.element_bytes();
-        let shape = halo.around(self.tile.shape);
+        let shape = halo.around(device.card().operands[operand].scaled(self.tile.shape));
         Ok(Window { operand, rows: Tensor { address: 0, shape, layout }, array_shape: form.array_shape(shape) })
     }
 }

@@ -51,7 +51,7 @@ impl Queue {
     pub fn submit(&mut self, plan: Plan, claims: Vec<Claim>) -> Result<Outcome, Error> {
         let operands = self.card.operands.iter().zip(&plan.placements);
         let footprints = operands
-            .map(|(operand, placement)| Footprint { tensor: placement.reach.inside, direction: operand.direction })
+            .map(|(operand, placement)| Footprint { tensor: placement.touched, direction: operand.direction })
             .collect();
         let outcome = Outcome::default();
         self.jobs.push_back(Pending { plan, footprints, claims, outcome: outcome.clone(), is_in_engine: false });
@@ -97,9 +97,14 @@ impl Queue {
             (0, _) => Stage::Export,
             _ => Stage::Import,
         };
-        let tiles = self.jobs.front().map_or(0, |job| job.plan.tiler.count());
-        let tile = u64::from(self.transport.read(Register::Progress as u32)?).min(tiles.saturating_sub(1));
+        let (tile, tiles) = self.current_tile()?;
         Ok(if wake == Wake::Hang { Error::Hang { stage, tile, tiles } } else { Error::Timeout { stage, tile, tiles } })
+    }
+
+    /// The tile that the kernel is at, and the number that the oldest job has.
+    fn current_tile(&mut self) -> Result<(u64, u64), Error> {
+        let tiles = self.jobs.front().map_or(0, |job| job.plan.tiler.count());
+        Ok((u64::from(self.transport.read(Register::Progress as u32)?).min(tiles.saturating_sub(1)), tiles))
     }
 
     pub fn command(&mut self, command: Command) -> Result<(), Error> {
@@ -172,18 +177,21 @@ impl Queue {
 
     /// Fails the job that the stopped engine was on, and cancels those behind it.
     fn recover(&mut self, fault: Fault, status: u32) -> Result<(), Error> {
-        let mut error = Error::Aborted;
-        if fault != Fault::Abort {
-            let address = self.read_wide(Register::FaultAddressLow as u32, self.card.address_bits)?;
-            let operand = Status::FaultOperand.of(status) as usize;
-            let tile =
-                self.jobs.front().and_then(|job| job.plan.step_touching(operand, address, self.card.word_bytes.into()));
-            error = Error::Bus {
-                operand: self.card.operands.get(operand).map(|operand| operand.name.clone()).unwrap_or_default(),
-                address,
-                tile,
-            };
-        }
+        let index = Status::FaultOperand.of(status) as usize;
+        let operand = self.card.operands.get(index).map(|operand| operand.name.clone()).unwrap_or_default();
+        let mut error = match fault {
+            Fault::Abort => Error::Aborted,
+            Fault::StrayAccess => Error::StrayAccess { operand, tile: self.current_tile()?.0 },
+            Fault::PacketLength => Error::PacketLength { operand, tile: self.current_tile()?.0 },
+            Fault::Read | Fault::Write => {
+                let address = self.read_wide(Register::FaultAddressLow as u32, self.card.address_bits)?;
+                let tile = self
+                    .jobs
+                    .front()
+                    .and_then(|job| job.plan.step_touching(&self.card, index, address, self.card.word_bytes.into()));
+                Error::Bus { operand, address, tile }
+            }
+        };
         self.transport.write(Register::Command as u32, Command::Recover.mask() | Command::Acknowledge.mask())?;
         while !self.jobs.is_empty() {
             self.end_oldest(Err(std::mem::replace(&mut error, Error::Cancelled)))?;

@@ -5,7 +5,10 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Element, Halo, MAX_BUFFER_BYTES, MAX_INPUTS, MAX_OUTPUTS, MAX_RANK, Order, PerAxis, Scheme, Shape};
+use crate::{
+    Direction, Element, Fill, Format, MAX_BUFFER_BYTES, MAX_INPUTS, MAX_OPERAND_RANK, MAX_OUTPUTS, MAX_PARAMS,
+    MAX_RANK, Operand, Order, PerAxis, Scheme, Shape,
+};
 
 /// An engine's self-description. Its [postcard] encoding is part of the register map, so fields keep their order.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,14 +27,16 @@ pub struct Card {
     pub scheme: Scheme,
     /// What the driver may assume about the kernel.
     pub kernel: KernelKind,
-    /// How many elements of a row the kernel writes at once. Output buffers hold whole groups.
-    pub lanes: u32,
-    /// The axes, the contiguous one first.
+    /// Whether the importer may keep the end of each row for the next tile.
+    pub reuses_halos: bool,
+    /// The job's axes.
     pub axes: Vec<Axis>,
     /// The loop order of a job that names none.
     pub order: Order,
     /// The inputs, then the outputs.
     pub operands: Vec<Operand>,
+    /// The values that each job sets.
+    pub params: Vec<Param>,
 }
 
 /// What sits in the socket.
@@ -45,69 +50,32 @@ pub enum KernelKind {
     Host,
 }
 
-/// One axis of a design.
+/// One axis of a design, and the tiles that the kernel accepts on it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Axis {
     /// Its name.
     pub name: String,
     /// The tile of a job that names none. Typed operands hold no larger one.
     pub tile: u32,
+    /// A tile's size and origin are multiples of this.
+    pub multiple: u32,
+    /// No other tile will do.
+    pub is_fixed: bool,
+    /// One tile must span the job.
+    pub is_whole: bool,
+    /// The kernel is told the true size of a ragged tile. Otherwise it gets a whole one.
+    pub is_sized: bool,
 }
 
-/// Which way an operand's tiles travel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Direction {
-    /// From memory to the kernel.
-    Input,
-    /// From the kernel to memory.
-    Output,
-}
-
-impl Direction {
-    /// Its name in a design file.
-    pub const fn name(self) -> &'static str {
-        ["input", "output"][self as usize]
-    }
-}
-
-/// A tensor that the kernel reads or writes.
+/// A value that each job sets, and that holds still while it runs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Operand {
+pub struct Param {
     /// Its name.
     pub name: String,
-    /// Input or output.
-    pub direction: Direction,
-    /// What its buffers hold.
-    pub format: Format,
-    /// Its halo. A job may give a raw input another.
-    pub halo: Halo,
-}
-
-/// What an operand's buffers hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Format {
-    /// One type of element, in a layout fixed by the design's tile.
-    Typed {
-        /// The type of a channel.
-        element: Element,
-        /// Interleaved channels an element.
-        channels: u32,
-    },
-    /// Any element, tile and halo that fit.
-    Raw {
-        /// The size of each buffer.
-        buffer_bytes: u32,
-    },
-}
-
-impl Format {
-    /// The size of an element with all its channels, where the design fixes it.
-    pub fn element_bytes(self) -> Option<u64> {
-        match self {
-            Self::Typed { element, channels } => Some(u64::from(element.bytes()) * u64::from(channels)),
-            Self::Raw { .. } => None,
-        }
-    }
+    /// Its type.
+    pub element: Element,
+    /// The bits of its value in a job that gives none.
+    pub default: Option<u64>,
 }
 
 /// Where a tile's rows lie in a buffer. Each starts on a word.
@@ -123,6 +91,13 @@ pub struct BufferLayout {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the card's description of itself is damaged")]
 pub struct CardError;
+
+impl Axis {
+    /// An axis on which any tile up to `tile` will do.
+    pub fn new(name: impl Into<String>, tile: u32) -> Self {
+        Self { name: name.into(), tile, multiple: 1, is_fixed: false, is_whole: false, is_sized: true }
+    }
+}
 
 impl Card {
     /// The number of axes.
@@ -140,14 +115,39 @@ impl Card {
         self.axes.iter().position(|axis| axis.name == name)
     }
 
-    /// The index of the operand called `name`.
-    pub fn operand(&self, name: &str) -> Option<usize> {
-        self.operands.iter().position(|operand| operand.name == name)
+    /// The name of the axis that an operand's axis `own` follows. A scalar's one axis has none.
+    pub fn axis_name(&self, operand: &Operand, own: usize) -> &str {
+        operand.axes.get(own).map_or("scalar", |own| &self.axes[own.axis].name)
     }
 
     /// The inputs or the outputs, each with its index among all operands.
-    pub fn operands_going(&self, direction: Direction) -> impl Iterator<Item = (usize, &Operand)> {
+    pub fn operands_going(&self, direction: Direction) -> impl Iterator<Item = (usize, &Operand)> + Clone {
         self.operands.iter().enumerate().filter(move |(_, operand)| operand.direction == direction)
+    }
+
+    /// The axes along which an output accumulates: those that it lacks, and that may have more than one tile.
+    pub fn accumulated_axes(&self, output: &Operand) -> impl Iterator<Item = usize> {
+        (0..self.rank()).filter(|&axis| output.own_axis(axis).is_none() && !self.axes[axis].is_whole)
+    }
+
+    /// An output that `order` would leave before it is complete, and an axis that has to move inwards for it.
+    pub fn interrupted_output(&self, order: Order) -> Option<(&Operand, usize)> {
+        self.operands_going(Direction::Output).find_map(|(_, output)| {
+            let moves_tile = |axis: usize| output.own_axis(axis).is_some() && !self.axes[axis].is_whole;
+            Some((output, self.accumulated_axes(output).find(|&axis| order.inside(axis).any(moves_tile))?))
+        })
+    }
+
+    /// The input and the output whose buffers rotate in simplex: the first of each that use every axis.
+    pub fn simplex_pair(&self) -> Option<(usize, usize)> {
+        let first = |direction| self.operands_going(direction).find(|(_, operand)| operand.axes.len() == self.rank());
+        Some((first(Direction::Input)?.0, first(Direction::Output)?.0))
+    }
+
+    /// Whether the importer can keep the ends of this operand's rows.
+    pub fn reuses_halo_of(&self, operand: &Operand) -> bool {
+        let has_halo = operand.halo.total(0) > 0 || operand.format.element_bytes().is_none();
+        self.reuses_halos && operand.direction == Direction::Input && has_halo && !operand.axes.is_empty()
     }
 
     /// The layout of a tile of `shape`, halo included.
@@ -163,11 +163,7 @@ impl Card {
 
     /// The layout that all tiles of a typed operand share: that of the largest.
     pub fn fixed_layout(&self, operand: &Operand) -> Option<BufferLayout> {
-        let mut shape = operand.halo.around(self.tile());
-        if operand.direction == Direction::Output {
-            shape[0] = shape[0].checked_next_multiple_of(self.lanes).unwrap_or(u32::MAX);
-        }
-        Some(self.buffer_layout(shape, operand.format.element_bytes()?))
+        Some(self.buffer_layout(operand.tile(self.tile()), operand.format.element_bytes()?))
     }
 
     /// The size of each of an operand's buffers.
@@ -176,6 +172,11 @@ impl Card {
             Format::Raw { buffer_bytes } => (buffer_bytes / self.word_bytes).into(),
             Format::Typed { .. } => self.fixed_layout(operand).map_or(0, |layout| layout.words),
         }
+    }
+
+    /// The width of an address in an operand's buffers.
+    pub fn buffer_address_bits(&self, operand: &Operand) -> u32 {
+        crate::bits_for(self.buffer_words(operand) - 1).max(1)
     }
 
     /// The bytes that the description registers hold.
@@ -189,15 +190,22 @@ impl Card {
     }
 
     fn is_plausible(&self) -> bool {
-        let fits = |operand| (1..=u64::from(MAX_BUFFER_BYTES / self.word_bytes)).contains(&self.buffer_words(operand));
+        let is_sound = |operand: &Operand| {
+            operand.axes.len() <= MAX_OPERAND_RANK
+                && operand.axes.iter().all(|own| own.axis < self.rank() && own.scale > 0)
+                && !matches!(operand.fill, Some(Fill::Param(param)) if param >= self.params.len())
+                && (1..=u64::from(MAX_BUFFER_BYTES / self.word_bytes)).contains(&self.buffer_words(operand))
+        };
         self.word_bytes.is_power_of_two()
             && (32..=64).contains(&self.address_bits)
             && (1..=32).contains(&self.size_bits)
             && (1..=64).contains(&self.counter_bits)
             && (1..=MAX_RANK).contains(&self.rank())
+            && self.axes.iter().all(|axis| axis.multiple > 0)
             && Order::new(&self.order.axes().take(self.rank()).collect::<Vec<_>>()) == Some(self.order)
             && (1..=MAX_INPUTS + MAX_OUTPUTS).contains(&self.operands.len())
-            && self.operands.iter().all(fits)
+            && self.params.len() <= MAX_PARAMS
+            && self.operands.iter().all(is_sound)
     }
 }
 
@@ -206,10 +214,22 @@ pub(crate) mod tests {
     use alloc::vec;
 
     use super::*;
+    use crate::{Halo, OperandAxis, Padding};
+
+    pub(crate) fn operand(name: &str, direction: Direction, axes: &[usize]) -> Operand {
+        Operand {
+            name: name.into(),
+            direction,
+            format: Format::Typed { element: Element::U8, channels: 1 },
+            axes: axes.iter().map(|&axis| OperandAxis { axis, scale: 1 }).collect(),
+            halo: Halo::default(),
+            padding: Padding::Constant,
+            fill: None,
+        }
+    }
 
     /// A design with u8 tiles of 16 x 8, and a halo of 1 on its input.
     pub(crate) fn stencil_card() -> Card {
-        let format = Format::Typed { element: Element::U8, channels: 1 };
         Card {
             name: "blur".into(),
             word_bytes: 8,
@@ -218,22 +238,24 @@ pub(crate) mod tests {
             counter_bits: 48,
             scheme: Scheme::Double,
             kernel: KernelKind::Hardware,
-            lanes: 1,
-            axes: vec![Axis { name: "x".into(), tile: 16 }, Axis { name: "y".into(), tile: 8 }],
+            reuses_halos: true,
+            axes: vec![Axis::new("x", 16), Axis::new("y", 8)],
             order: Order::ROW_MAJOR,
             operands: vec![
-                Operand { name: "src".into(), direction: Direction::Input, format, halo: Halo::uniform(2, 1) },
-                Operand { name: "dst".into(), direction: Direction::Output, format, halo: Halo::default() },
+                Operand { halo: Halo::uniform(2, 1), ..operand("src", Direction::Input, &[0, 1]) },
+                operand("dst", Direction::Output, &[0, 1]),
             ],
+            params: vec![Param { name: "gain".into(), element: Element::I8, default: Some(3) }],
         }
     }
 
     /// Loaded bitstreams hold these bytes: they change only with `registers::VERSION`.
     #[test]
     fn the_encoding_is_stable() {
-        let stored = b"\x04blur\x08\x20\x10\x30\x02\x00\x01\x02\x01x\x10\x01y\x08\x00\x01\x02\x03\x04\x02\
-            \x03src\x00\x00\x00\x01\x01\x01\x00\x00\x00\x01\x01\x00\x00\x00\
-            \x03dst\x01\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00";
+        let stored = b"\x04blur\x08\x20\x10\x30\x02\0\x01\x02\x01x\x10\x01\0\0\x01\x01y\x08\x01\0\0\x01\0\x01\x02\x03\x04\x05\x06\x07\x02\
+            \x03src\0\0\0\x01\x02\0\x01\x01\x01\x01\x01\0\0\0\0\0\0\x01\x01\0\0\0\0\0\0\0\0\
+            \x03dst\x01\0\0\x01\x02\0\x01\x01\x01\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\
+            \x01\x04gain\x04\x01\x03";
         assert_eq!(stencil_card().encode(), stored);
         assert_eq!(Card::decode(stored), Ok(stencil_card()));
     }
@@ -242,7 +264,10 @@ pub(crate) mod tests {
     fn a_damaged_description_is_refused() {
         assert_eq!(Card::decode(&stencil_card().encode()[..20]), Err(CardError));
         assert_eq!(Card::decode(&Card { word_bytes: 0, ..stencil_card() }.encode()), Err(CardError));
-        assert_eq!(Card::decode(&Card { lanes: 0, ..stencil_card() }.encode()), Err(CardError));
+        assert_eq!(
+            Card::decode(&Card { operands: vec![operand("a", Direction::Input, &[9])], ..stencil_card() }.encode()),
+            Err(CardError)
+        );
     }
 
     #[test]

@@ -5,8 +5,8 @@ use core::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
 
-/// The most axes that a tensor may have, channels aside.
-pub const MAX_RANK: usize = 5;
+/// The most axes that a design may have.
+pub const MAX_RANK: usize = 8;
 
 /// One value for each axis, the contiguous one first. Axes that are left out hold `OMITTED`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -117,9 +117,9 @@ pub struct Order([u8; MAX_RANK]);
 
 impl Order {
     /// Along x, then y, then z.
-    pub const ROW_MAJOR: Self = Self([0, 1, 2, 3, 4]);
+    pub const ROW_MAJOR: Self = Self([0, 1, 2, 3, 4, 5, 6, 7]);
     /// Along y, then x, then z.
-    pub const COLUMN_MAJOR: Self = Self([1, 0, 2, 3, 4]);
+    pub const COLUMN_MAJOR: Self = Self([1, 0, 2, 3, 4, 5, 6, 7]);
 
     /// The order that starts with `axes`, if they are a permutation of the first `axes.len()` axes.
     pub fn new(axes: &[usize]) -> Option<Self> {
@@ -144,8 +144,8 @@ mod tests {
 
     #[test]
     fn omitted_axes_have_size_one_and_offset_zero() {
-        assert_eq!(*Shape::new([7, 3]), [7, 3, 1, 1, 1]);
-        assert_eq!(*Offset::new([-2]), [-2, 0, 0, 0, 0]);
+        assert_eq!(*Shape::new([7, 3]), [7, 3, 1, 1, 1, 1, 1, 1]);
+        assert_eq!(*Offset::new([-2]), [-2, 0, 0, 0, 0, 0, 0, 0]);
     }
 
     #[test]

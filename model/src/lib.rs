@@ -24,15 +24,18 @@ pub mod descriptor;
 mod element;
 mod geometry;
 mod job;
+pub mod map;
+mod operand;
 pub mod registers;
 mod scheme;
 mod tensor;
 mod tiler;
 
-pub use card::{Axis, BufferLayout, Card, CardError, Direction, Format, KernelKind, Operand};
-pub use element::Element;
+pub use card::{Axis, BufferLayout, Card, CardError, KernelKind, Param};
+pub use element::{Element, Number};
 pub use geometry::{Halo, MAX_RANK, Offset, Order, Overlap, PerAxis, Shape, Tile};
 pub use job::{Binding, Coverage, Job, JobError, Placement, Plan};
+pub use operand::{Direction, Fill, Format, Operand, OperandAxis, Padding};
 pub use scheme::{Action, Rotation, Scheme};
 pub use tensor::{Layout, SubTensor, Tensor};
 pub use tiler::{Tiler, TilerError};
@@ -41,6 +44,10 @@ pub use tiler::{Tiler, TilerError};
 pub const MAX_INPUTS: usize = 8;
 /// The most outputs that a design may have.
 pub const MAX_OUTPUTS: usize = 4;
+/// The most axes that one operand may use.
+pub const MAX_OPERAND_RANK: usize = 5;
+/// The most parameters that a design may have.
+pub const MAX_PARAMS: usize = 32;
 /// The widest halo on one side of one axis, in elements.
 pub const MAX_HALO: u32 = 1024;
 /// The largest tile buffer.

@@ -1,15 +1,15 @@
 //! The register map, apart from the [descriptor](crate::descriptor). Every register is 32 bits wide.
 
 /// The width of a byte offset into the map.
-pub const ADDRESS_BITS: u32 = 13;
+pub const ADDRESS_BITS: u32 = 14;
 /// What [`Register::Magic`] reads: "TILE", little-endian.
 pub const MAGIC: u32 = u32::from_le_bytes(*b"TILE");
 /// The version of the map and of the self-description.
 pub const VERSION: u32 = 1;
 /// The offset of the encoded [`Card`](crate::Card).
-pub const DESCRIPTION: u32 = 0x1000;
+pub const DESCRIPTION: u32 = 0x2000;
 /// The room that the encoded card has.
-pub const DESCRIPTION_BYTES: u32 = 0x1000;
+pub const DESCRIPTION_BYTES: u32 = 0x2000;
 /// The offset of the two banks of [`Counter`]s.
 pub const COUNTERS: u32 = 0x80;
 
@@ -107,9 +107,9 @@ documented! {
         Reading = 11,
         /// A write burst is open.
         Writing = 12,
-        /// 0 for no fault, 1 for an error on a read, 2 for one on a write, 3 for an abort.
+        /// 0, or the code of the fault.
         Fault = 16,
-        /// The number of the operand whose burst failed.
+        /// The number of the operand at fault.
         FaultOperand = 20,
     }
 }
@@ -119,7 +119,7 @@ impl Status {
     pub const fn bits(self) -> u32 {
         match self {
             Self::Finished => 8,
-            Self::Fault => 2,
+            Self::Fault => 3,
             Self::FaultOperand => 4,
             _ => 1,
         }
@@ -131,21 +131,26 @@ impl Status {
     }
 }
 
-/// What [`Status::Fault`] reads when it is not 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
-    /// A read was answered with an error.
-    Read = 1,
-    /// A write was answered with an error.
-    Write = 2,
-    /// The host gave [`Command::Abort`].
-    Abort = 3,
+documented! {
+    /// What [`Status::Fault`] reads when it is not 0.
+    enum Fault {
+        /// A read was answered with an error.
+        Read = 1,
+        /// A write was answered with an error.
+        Write = 2,
+        /// The host gave the abort command.
+        Abort = 3,
+        /// The kernel read or wrote outside its tile's buffer, or while it held no tile.
+        StrayAccess = 4,
+        /// The kernel ended a packet before or after the end of its tile.
+        PacketLength = 5,
+    }
 }
 
 impl Fault {
     /// The fault in the register `status`.
     pub fn of(status: u32) -> Option<Self> {
-        [Self::Read, Self::Write, Self::Abort].into_iter().find(|&fault| fault as u32 == Status::Fault.of(status))
+        Self::ALL.iter().copied().find(|&fault| fault as u32 == Status::Fault.of(status))
     }
 }
 

@@ -141,7 +141,8 @@ impl Tensor {
         if bounds.start.max(addresses.start) >= bounds.end.min(addresses.end) {
             return None;
         }
-        let row = self.find_in_slice(MAX_RANK - 1, self.address, addresses, &mut position)?;
+        let outermost = self.shape.iter().rposition(|&size| size > 1).unwrap_or(0);
+        let row = self.find_in_slice(outermost, self.address, addresses, &mut position)?;
         position[0] = (addresses.start.saturating_sub(row) / self.layout.element_bytes()) as i64;
         Some((position, row..row + self.row_bytes()))
     }
@@ -226,7 +227,7 @@ mod tests {
     fn an_element_past_two_gibibytes_lies_after_the_base() {
         let shape = Shape::new([65_536, 65_536]);
         let tensor = Tensor { address: 16, shape, layout: Layout::dense(1, shape) };
-        assert_eq!(tensor.address_of([0, 32_768, 0, 0, 0]), 16 + (1 << 31));
+        assert_eq!(tensor.address_of([0, 32_768, 0, 0, 0, 0, 0, 0]), 16 + (1 << 31));
     }
 
     #[test]

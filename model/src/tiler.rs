@@ -144,7 +144,7 @@ mod tests {
                 let holds =
                     |tile: &Tile, axis: usize, at| (0..tile.shape[axis] as i32).contains(&(at - tile.offset[axis]));
                 let expected = tiler.tiles(order).position(|tile| holds(&tile, 0, x) && holds(&tile, 1, y));
-                assert_eq!(Some(tiler.first_visit([x.into(), y.into(), 0, 0, 0], order) as usize), expected);
+                assert_eq!(Some(tiler.first_visit([x.into(), y.into(), 0, 0, 0, 0, 0, 0], order) as usize), expected);
             }
         }
     }

@@ -6,9 +6,8 @@ use std::path::Path;
 use std::ptr;
 
 use libloading::Library;
-use tilewright_design::Design;
+use tilewright_design::{Design, Port};
 use tilewright_eda::{Model, Rtl};
-use tilewright_hdl::Port;
 
 use crate::{Options, SimError};
 
@@ -29,32 +28,52 @@ pub(crate) struct Pin {
     bytes: usize,
 }
 
-impl Dut {
+/// A design that has been compiled and loaded. Any number of simulators can start from it.
+pub struct Build {
+    pub(crate) design: Design,
+    ports: Vec<Port>,
+    library: &'static Library,
+    traces: bool,
+}
+
+impl Build {
+    /// Builds `design`, or finds it in the cache. It can write waveforms if `options` ask for one.
     pub fn new(design: &Design, options: &Options) -> Result<Self, SimError> {
-        let circuit = tilewright_hdl::generate(design)?;
+        let (circuit, traces) = (tilewright_hdl::generate(design)?, options.wave.is_some());
+        let mut sources = design.kernel.verilog().map(|kernel| kernel.simulated.clone()).unwrap_or_default();
+        sources.append(&tilewright_hdl::core_models(design)?);
         let names: Vec<_> = circuit.ports.iter().map(|port| port.name.as_str()).collect();
-        let rtl = Rtl { top: &circuit.top, verilog: &circuit.verilog, sources: design.kernel.sources() };
+        let rtl = Rtl { top: &circuit.top, verilog: &circuit.verilog, sources: &sources };
+        let path = Model { rtl, clock: names[0], ports: &names, traces }.build(options.on_build)?;
+        // SAFETY: the library is our own build of the shim.
+        let library =
+            unsafe { Library::new(&path) }.map_err(|error| SimError::Load(format!("{}: {error}", path.display())))?;
+        // It is never unloaded, since Verilator's runtime leaves destructors with every thread that has used it.
+        Ok(Self { design: design.clone(), ports: circuit.ports, library: Box::leak(Box::new(library)), traces })
+    }
+}
+
+impl Dut {
+    pub fn new(build: &Build, options: &Options) -> Result<Self, SimError> {
+        if build.traces != options.wave.is_some() {
+            return Err(SimError::Load("a build writes a waveform always or never".into()));
+        }
         let wave = options.wave.as_deref().map(wave_path).transpose()?;
-        let path = Model { rtl, clock: names[0], ports: &names, traces: wave.is_some() }.build(options.on_build)?;
         // Verilator takes a seed of 0 to mean a new one each time.
         let seed = (options.seed % c_int::MAX as u64) as c_int + 1;
 
-        // SAFETY: the library is our own build of the shim, whose functions have these types. It is never unloaded,
-        // since Verilator's runtime leaves destructors with every thread that has used it.
-        let load = || unsafe {
-            let library: &Library = Box::leak(Box::new(Library::new(&path)?));
-            let open = library.get::<unsafe extern "C" fn(c_int, *const c_char) -> Handle>(b"dut_open")?;
-            let port = library.get::<unsafe extern "C" fn(Handle, usize) -> *mut u8>(b"dut_port")?;
-            let (cycle, close) = (*library.get(b"dut_cycle")?, *library.get(b"dut_close")?);
+        // SAFETY: the shim's functions have these types.
+        let open = || unsafe {
+            let open = build.library.get::<unsafe extern "C" fn(c_int, *const c_char) -> Handle>(b"dut_open")?;
+            let port = build.library.get::<unsafe extern "C" fn(Handle, usize) -> *mut u8>(b"dut_port")?;
+            let (cycle, close) = (*build.library.get(b"dut_cycle")?, *build.library.get(b"dut_close")?);
             let handle = open(seed, wave.as_ref().map_or(ptr::null(), |wave| wave.as_ptr()));
-            let ports =
-                circuit.ports.iter().enumerate().map(|(index, named)| (named.clone(), port(handle, index))).collect();
-            Ok(Self { handle, ports, cycle, close })
+            let ports = build.ports.iter().enumerate().map(|(index, named)| (named.clone(), port(handle, index)));
+            Ok(Self { handle, ports: ports.collect(), cycle, close })
         };
-        let dut: Self =
-            load().map_err(|error: libloading::Error| SimError::Load(format!("{}: {error}", path.display())))?;
+        let dut: Self = open().map_err(|error: libloading::Error| SimError::Load(error.to_string()))?;
         // Inputs start as noise too.
-        circuit.ports.iter().filter(|port| port.is_input).for_each(|port| dut.pin(&port.name).set_bytes(&[0; 64]));
+        build.ports.iter().filter(|port| port.is_input).for_each(|port| dut.pin(&port.name).set_bytes(&[0; 64]));
         Ok(dut)
     }
 

@@ -9,6 +9,7 @@
 //! Simulated time passes only inside the driver's calls. The AXI rules and the tensors' bounds are checked in every
 //! cycle, and all that has no reset starts as noise.
 
+mod array;
 mod axi;
 mod checker;
 mod dut;
@@ -17,9 +18,12 @@ mod profile;
 mod register_port;
 mod simulator;
 mod store;
+pub mod verify;
 
 use std::path::{Path, PathBuf};
 
+pub use array::{Array, Header, Uploaded};
+pub use dut::Build;
 pub use profile::Profile;
 pub use simulator::{Monitor, Simulator, Tally};
 use tilewright_design::{Design, DesignError};
@@ -77,7 +81,7 @@ pub enum SimError {
     #[error(transparent)]
     Design(#[from] DesignError),
     #[error(transparent)]
-    Names(#[from] tilewright_hdl::NameClash),
+    Hdl(#[from] tilewright_hdl::HdlError),
     #[error(transparent)]
     Tool(#[from] tilewright_eda::EdaError),
     #[error("cannot load the simulator: {0}")]

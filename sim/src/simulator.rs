@@ -10,7 +10,7 @@ use tilewright_model::registers::ADDRESS_BITS;
 
 use crate::axi::MemoryPins;
 use crate::checker::Checker;
-use crate::dut::{Dut, Pin};
+use crate::dut::{Build, Dut, Pin};
 use crate::memory::Memory;
 use crate::register_port::{Access, RegisterPort};
 use crate::{Options, Profile, SimError};
@@ -68,7 +68,12 @@ impl Monitor {
 impl Simulator {
     /// Builds `design`, or finds it in the cache, and takes it through reset.
     pub fn new(design: &Design, options: &Options) -> Result<Self, SimError> {
-        let mut dut = Dut::new(design, options)?;
+        Self::start(&Build::new(design, options)?, options)
+    }
+
+    /// Takes a new instance of `build` through reset.
+    pub fn start(build: &Build, options: &Options) -> Result<Self, SimError> {
+        let mut dut = Dut::new(build, options)?;
         for _ in 0..RESET_CYCLES {
             dut.cycle();
         }
@@ -82,7 +87,7 @@ impl Simulator {
             ),
             dut,
             memory: Memory::new(options),
-            checker: Checker::new(design),
+            checker: Checker::new(&build.design),
             monitor: Monitor::default(),
             quiet_cycles: 0,
             hang_cycles: options.hang_cycles,
@@ -101,7 +106,11 @@ impl Simulator {
         self.checker.check(&engine, &self.memory.outputs)?;
         self.pins.drive(&self.memory.outputs, noise);
         self.quiet_cycles = if self.memory.advance(&engine) { 0 } else { self.quiet_cycles + 1 };
-        if self.dut.cycle() { Err("the kernel called $finish, $stop or $fatal".into()) } else { Ok(()) }
+        if self.dut.cycle() {
+            Err("the kernel called $finish, $stop or $fatal, or lacks a memory file".into())
+        } else {
+            Ok(())
+        }
     }
 
     fn run<R>(&mut self, run: impl FnOnce(&mut Self) -> Result<R, String>) -> Result<R, TransportError> {

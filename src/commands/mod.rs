@@ -3,8 +3,10 @@
 pub mod bench;
 pub mod doctor;
 pub mod generate;
+pub mod new;
 pub mod run;
 pub mod synth;
+pub mod verify;
 
 use serde_json::{Value, json};
 use tilewright_host::Counters;

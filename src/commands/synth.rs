@@ -32,8 +32,11 @@ pub fn synth(arguments: &Arguments) -> Result<Report> {
     }
     let circuit = tilewright_hdl::generate_for_measurement(&design)?;
     let harness = tilewright_hdl::timing_harness(&circuit)?;
-    let rtl = Rtl { top: &circuit.top, verilog: &circuit.verilog, sources: design.kernel.sources() };
-    let harness = Rtl { top: &harness.top, verilog: &harness.verilog, sources: &[] };
+    let mut sources = design.kernel.verilog().map(|kernel| kernel.synthesized()).transpose()?.unwrap_or_default();
+    let models = tilewright_hdl::core_models(&design)?;
+    sources.append(&models);
+    let rtl = Rtl { top: &circuit.top, verilog: &circuit.verilog, sources: &sources };
+    let harness = Rtl { top: &harness.top, verilog: &harness.verilog, ..rtl };
     let synthesis = spinning("Synthesizing", || Synthesis::run(rtl, harness, arguments.part))?;
     let timing = if routes { spinning("Placing and routing", || synthesis.route(arguments.seed))? } else { None };
 
@@ -50,6 +53,10 @@ pub fn synth(arguments: &Arguments) -> Result<Report> {
         }
         None => "clock rate   not measured, since nothing was placed and routed".into(),
     });
+    lines.extend(
+        (!models.is_empty())
+            .then(|| "These figures are with Tilewright's models in place of AMD's floating-point cores.".into()),
+    );
     let (fmax_mhz, log) = timing.map(|timing| (timing.fmax_mhz, timing.log.display().to_string())).unzip();
     Ok(Report::new(lines, json!({ "lut": lut, "ff": ff, "bram": bram, "dsp": dsp, "fmax_mhz": fmax_mhz, "log": log })))
 }

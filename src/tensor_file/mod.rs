@@ -9,26 +9,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use image::ImageFormat;
-use tilewright_model::Element;
+use tilewright_sim::{Array, Header};
 
 use crate::output_file::OutputFile;
 
-/// What a dense array is, without its contents.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Header {
-    pub element: Element,
-    /// As numpy gives it.
-    pub shape: Vec<usize>,
-}
-
-/// A dense array, little-endian, with its last axis contiguous.
-pub struct Array {
-    pub header: Header,
-    pub bytes: Vec<u8>,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Format {
+enum Format {
     Npy,
     Picture(ImageFormat),
     /// The bytes of an [`Array`] and nothing else.
@@ -36,7 +22,7 @@ pub enum Format {
 }
 
 impl Format {
-    pub fn of(path: &Path) -> Result<Self> {
+    fn of(path: &Path) -> Result<Self> {
         Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("npy") => Self::Npy,
             Some("png") => Self::Picture(ImageFormat::Png),
@@ -47,18 +33,17 @@ impl Format {
     }
 }
 
-impl Header {
-    fn check_length(&self, found: u64) -> Result<()> {
-        let expected =
-            self.shape.iter().fold(u128::from(self.element.bytes()), |bytes, &size| bytes.saturating_mul(size as u128));
-        ensure!(
-            expected == found.into(),
-            "it holds {found} bytes of data, but {} of shape {:?} takes {expected}",
-            self.element,
-            self.shape
-        );
-        Ok(())
-    }
+pub fn is_raw(path: &Path) -> bool {
+    matches!(Format::of(path), Ok(Format::Raw))
+}
+
+fn check_length(Header { element, shape }: &Header, found: u64) -> Result<()> {
+    let expected = shape.iter().fold(u128::from(element.bytes()), |bytes, &size| bytes.saturating_mul(size as u128));
+    ensure!(
+        expected == u128::from(found),
+        "it holds {found} bytes of data, but {element} of shape {shape:?} takes {expected}"
+    );
+    Ok(())
 }
 
 /// `raw_header` is asked what a raw file of so many bytes holds.
@@ -74,7 +59,7 @@ pub fn read(path: &Path, raw_header: impl FnOnce(u64) -> Result<Header>) -> Resu
 fn read_raw(path: &Path, header: impl FnOnce(u64) -> Result<Header>) -> Result<Array> {
     let length = fs::metadata(path)?.len();
     let header = header(length)?;
-    header.check_length(length)?;
+    check_length(&header, length)?;
     Ok(Array { header, bytes: fs::read(path)? })
 }
 
@@ -87,7 +72,7 @@ pub fn check_writable(path: &Path, header: &Header) -> Result<()> {
 }
 
 /// Writes a file that has yet to be committed.
-pub fn draft(path: &Path, header: &Header, bytes: &[u8]) -> Result<OutputFile> {
+pub fn draft(path: &Path, Array { header, bytes }: &Array) -> Result<OutputFile> {
     let mut file = OutputFile::create(path)?;
     let mut write = || {
         let mut writer = BufWriter::new(file.draft.as_file_mut());

@@ -9,7 +9,7 @@ use ndarray::ArrayD;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeStr, WriteOptions, WriterBuilder};
 use tilewright_model::Element;
 
-use super::{Array, Header};
+use super::{Array, Header, check_length};
 
 /// numpy's name for `element`, less the byte order: its kind and its bytes.
 fn type_code(element: Element) -> String {
@@ -24,7 +24,7 @@ pub fn read(path: &Path) -> Result<Array> {
     })?;
     let header =
         Header { element, shape: found.shape().iter().map(|&size| usize::try_from(size)).collect::<Result<_, _>>()? };
-    header.check_length(reader.get_ref().metadata()?.len() - reader.stream_position()?)?;
+    check_length(&header, reader.get_ref().metadata()?.len() - reader.stream_position()?)?;
 
     let mut bytes = Vec::new();
     reader.read_to_end(&mut bytes)?;

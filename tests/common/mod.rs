@@ -109,3 +109,66 @@ pub fn tilewright() -> Command {
     command.current_dir(in_project(""));
     command
 }
+
+pub fn banks_design() -> Design {
+    design(
+        "tiling = { scheme = 'duplex', tile = { x = 7, y = 6 } }
+        kernel = { interface = 'hls', sources = ['banks.v'], top = 'banks' }
+        input.src = { element = 'u16', halo = { x = [0, 2], y = [0, 1] }, padding = 'edge', partition.x = 3 }
+        output.dst = { element = 'u16', partition.y = 3 }",
+    )
+}
+
+pub fn in_place_design() -> Design {
+    design(
+        "tiling = { scheme = 'simplex', tile.i = 10 }
+        kernel = { interface = 'hls', sources = ['in_place.v'], top = 'in_place' }
+        input.old = { element = 'i32', port = 'data', value = -7 }
+        input.offset = { element = 'i32', axes = [] }
+        output.new = { element = 'i32', port = 'data' }
+        output.total = { element = 'i32', axes = [], init = 5 }
+        output.last = { element = 'u16', axes = [], port = 'ap_return' }",
+    )
+}
+
+pub fn sizes_design() -> Design {
+    design(
+        "tiling.tile = { x = 13, y = 4 }
+        kernel = { interface = 'stream', sources = ['sizes.v'], top = 'sizes', lanes = 3 }
+        input.src = { element = 'u8', channels = 3 }
+        output.dst = { element = 'u8', channels = 3 }",
+    )
+}
+
+pub fn faulty_text(interface: &str) -> String {
+    format!(
+        "tiling.tile.x = 6
+        kernel = {{ interface = '{interface}', sources = ['{}'], top = 'faulty_{interface}' }}
+        input.src.element = 'u64'
+        output.dst.element = 'u64'
+        param.bug.type = 'u8'",
+        in_project("tests/kernels/faulty.v").display()
+    )
+}
+
+pub fn faulty_design(interface: &str) -> Design {
+    design(&faulty_text(interface))
+}
+
+/// Operands with different axes, scales and paddings around a host kernel, with all that a job's rules allow.
+pub fn mixed_design(scheme: &str, data_width: u32) -> Design {
+    design(&format!(
+        "bus.data_width = {data_width}
+        tiling = {{ scheme = '{scheme}', tile = {{ x = 9, y = 3, k = 4 }} }}
+        kernel.interface = 'host'
+        param.zero = {{ type = 'i64', default = -77 }}
+        input.full = {{ element = 'u8', channels = 3, halo = {{ x = [2, 3], y = 1, k = [2, 0] }}, padding = 'reflect' }}
+        input.strided = {{ element = 'u16', axes = ['x', 'y'], scale = {{ x = 3, y = 2 }}, halo = {{ x = 1, y = [0, 2] }}, padding = 'edge' }}
+        input.valid = {{ element = 'u8', axes = ['k', 'x'], scale.k = 2, halo = {{ k = [1, 4], x = 1 }}, padding = 'none', value = 9 }}
+        input.wide = {{ element = 'i64', axes = ['y'], halo = 5, value = 'zero' }}
+        input.scalar = {{ element = 'f32', axes = [] }}
+        output.turned = {{ element = 'u8', axes = ['k', 'y', 'x'], scale.y = 2 }}
+        output.sums = {{ element = 'i64', axes = ['x', 'y'], init = 'zero' }}
+        output.rows = {{ element = 'u8', channels = 5, axes = ['y'], init = 3 }}"
+    ))
+}

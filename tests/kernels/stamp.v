@@ -11,7 +11,7 @@ module stamp (
     input wire src_first_x, src_last_x, src_first_y, src_last_y,
     input wire [4:0] src_pitch_y,
     output wire src_acquire, src_release, src_read,
-    output wire [4:0] src_address,
+    output wire [4:0] src_read_address,
     input wire [63:0] src_read_data,
 
     input wire dst_available,
@@ -21,7 +21,7 @@ module stamp (
     input wire dst_first_x, dst_last_x, dst_first_y, dst_last_y,
     input wire [4:0] dst_pitch_y,
     output wire dst_acquire, dst_release,
-    output wire [4:0] dst_address,
+    output wire [4:0] dst_write_address,
     output wire [7:0] dst_write,
     output wire [63:0] dst_write_data
 );
@@ -38,8 +38,8 @@ module stamp (
     assign src_acquire = state == IDLE && src_available && dst_available;
     assign dst_acquire = src_acquire;
     assign src_read = state == READ;
-    assign src_address = y * src_pitch_y + {1'b0, x};
-    assign dst_address = y * dst_pitch_y + {1'b0, x};
+    assign src_read_address = y * src_pitch_y + {1'b0, x};
+    assign dst_write_address = y * dst_pitch_y + {1'b0, x};
     assign dst_write = {8{state == WRITE}};
     assign dst_write_data = src_read_data + {flags, 28'd0, origin_y[15:0] + {13'd0, y}, origin_x[15:0] + {12'd0, x}};
     assign src_release = state == WRITE && ends_tile && !is_poisoned;

@@ -3,14 +3,16 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod operands;
 mod scene;
 
-use common::{PATIENCE, design, hostile, number, options, raw_design, sample_kernel, stamp_design, weighted_design};
+use common::{
+    PATIENCE, design, hostile, mixed_design, number, options, raw_design, sample_kernel, stamp_design, weighted_design,
+};
 use fastrand::Rng;
-use ndarray::ArrayD;
 use scene::{Placed, Scene, moved, points};
-use tilewright_host::{Device, Element, Halo};
-use tilewright_model::PerAxis;
+use tilewright_design::Design;
+use tilewright_host::Element;
 use tilewright_sim::{Options, Profile};
 
 const JOBS: u64 = 150;
@@ -155,81 +157,51 @@ fn a_memory_kernel_in_verilog_is_told_where_each_tile_lies() {
     }
 }
 
-/// The CPU looks at every byte of every input tile, and writes noise to every output tile.
-fn host_job(device: &Device, seed: u64, largest_shape: &[i64], largest_tile: &[i64]) {
-    let rng = &mut Rng::with_seed(seed);
-    let (scene, rank) = (Scene::new(rng, largest_shape, largest_tile), largest_shape.len());
-    let mut placed = || {
-        let channels = [1, 1, 2, 3, 7][rng.usize(..5)];
-        Placed::new(device, rng, Element::U8, channels, &scene.shape)
+/// Each job has new tensors at the addresses of the last, so a halo that was kept from then would show.
+fn host_jobs(design: &Design, largest_shape: &[i64], largest_tile: &[i64], order: Option<&[usize]>) {
+    let device = hostile(design, 5);
+    let runs = |&seed: &u64| {
+        let rng = &mut Rng::with_seed(seed);
+        let mut scene = Scene::new(rng, largest_shape, largest_tile);
+        scene.order = order.map_or(scene.order, Vec::from);
+        operands::host_job(&device, rng, &scene)
     };
-    let (inputs, mut outputs) = (["a", "b"].map(|name| (name, placed())), ["c", "d"].map(|name| (name, placed())));
-    // Some halos are wider than the tile, and than the tensor.
-    let mut side = || {
-        PerAxis::from_fn(
-            |axis| if axis < rank && rng.usize(..rank) < 2 { rng.u32(..[12, 4, 2, 2, 2][axis]) } else { 0 },
-        )
-    };
-    let halos = [(); 2].map(|()| Halo { before: side(), after: side() });
+    assert_eq!((0..10 * JOBS).filter(runs).take(JOBS as usize).count() as u64, JOBS, "too many were refused");
+}
 
-    let job = inputs
-        .iter()
-        .zip(halos)
-        .fold(scene.job(device), |job, ((name, input), halo)| input.input(job, name).halo(name, halo));
-    let mut pipeline = outputs.iter().fold(job, |job, (name, output)| output.output(job, name)).start().unwrap();
-    let mut visited = Vec::new();
-    while let Some(mut step) = pipeline.step(PATIENCE).unwrap() {
-        let (start, size) = (&step.tile().offset.map(i64::from)[..rank], &step.tile().shape.map(i64::from)[..rank]);
-        for ((name, input), halo) in inputs.iter().zip(halos) {
-            let before = halo.before.map(|side| -i64::from(side));
-            let grown =
-                Vec::from_iter((0..rank).map(|axis| size[axis] + i64::from(halo.before[axis] + halo.after[axis])));
-            let expected = Vec::from_iter(points(&moved(start, &before), &grown).flat_map(|point| input.get(&point)));
-            assert_eq!(
-                step.input::<u8>(name).unwrap().as_slice().unwrap(),
-                expected,
-                "{name} at {start:?} with {halo:?} in {scene:?}"
-            );
-        }
-        for (name, output) in &mut outputs {
-            let shape = Vec::from_iter(size.iter().rev().map(|&size| size as usize).chain([output.element_bytes]));
-            let tile = ArrayD::from_shape_simple_fn(shape, || rng.u8(..));
-            points(start, size)
-                .zip(tile.as_slice().unwrap().chunks(output.element_bytes))
-                .for_each(|(point, element)| output.expect(&point, element));
-            step.output(name, &tile).unwrap();
-        }
-        visited.extend(points(start, size));
+fn raw_operands(scheme: &str, data_width: u32, rank: usize, paddings: [&str; 2]) -> Design {
+    let tile = Vec::from_iter((0..rank).map(|axis| format!("axis{axis} = 1"))).join(", ");
+    let [a, b] = paddings.map(|padding| format!("padding = '{padding}', value = 0xc3, buffer_bytes = 49152"));
+    design(&format!(
+        "bus.data_width = {data_width}\ntiling = {{ scheme = '{scheme}', tile = {{ {tile} }} }}\nkernel.interface = 'host'
+        input = {{ a = {{ element = 'bytes', {a} }}, b = {{ element = 'bytes', {b} }} }}
+        output = {{ c = {{ element = 'bytes', buffer_bytes = 8192 }}, d = {{ element = 'bytes', buffer_bytes = 12288 }} }}"
+    ))
+}
+
+#[test]
+fn any_halo_on_one_axis() {
+    host_jobs(&raw_operands("duplex", 256, 1, ["reflect", "edge"]), &[300], &[70], None);
+}
+
+#[test]
+fn any_halo_on_two_axes_in_narrow_tiles() {
+    host_jobs(&raw_operands("simplex", 64, 2, ["edge", "reflect"]), &[40, 7], &[5, 4], None);
+}
+
+#[test]
+fn any_halo_on_three_axes() {
+    host_jobs(&raw_operands("simplex", 128, 3, ["constant", "none"]), &[30, 6, 3], &[20, 5, 2], None);
+}
+
+#[test]
+fn any_halo_on_five_axes() {
+    host_jobs(&raw_operands("double", 32, 5, ["constant", "edge"]), &[5, 3, 2, 2, 2], &[4, 2, 2, 2, 2], None);
+}
+
+#[test]
+fn operands_that_stay_put_accumulate_and_scale() {
+    for (scheme, data_width) in [("duplex", 128), ("simplex", 32)] {
+        host_jobs(&mixed_design(scheme, data_width), &[14, 5, 7], &[9, 3, 4], Some(&[2, 0, 1]));
     }
-    pipeline.finish(PATIENCE).unwrap();
-    outputs.iter().for_each(|(_, output)| output.check(&scene));
-    visited.sort_by(|a, b| a.iter().rev().cmp(b.iter().rev()));
-    assert_eq!(visited, Vec::from_iter(scene.points()), "{scene:?}");
-}
-
-fn host_jobs(scheme: &str, data_width: u32, largest_shape: &[i64], largest_tile: &[i64]) {
-    let tile = Vec::from_iter((0..largest_shape.len()).map(|axis| format!("axis{axis} = 1"))).join(", ");
-    let operands = [("input.a", 32), ("input.b", 48), ("output.c", 8), ("output.d", 12)];
-    let operands =
-        operands.map(|(key, kib)| format!("{key} = {{ element = 'bytes', buffer_bytes = {} }}\n", kib << 10)).concat();
-    let text = format!(
-        "bus.data_width = {data_width}\ntiling = {{ scheme = '{scheme}', tile = {{ {tile} }} }}\nkernel.interface = 'host'\n{operands}"
-    );
-    let device = hostile(&design(&text), 5);
-    (0..JOBS / 2).for_each(|seed| host_job(&device, seed, largest_shape, largest_tile));
-}
-
-#[test]
-fn several_operands_with_any_halo_on_one_axis() {
-    host_jobs("duplex", 256, &[300], &[70]);
-}
-
-#[test]
-fn several_operands_with_any_halo_on_three_axes() {
-    host_jobs("simplex", 64, &[30, 7, 3], &[20, 5, 2]);
-}
-
-#[test]
-fn several_operands_with_any_halo_on_five_axes() {
-    host_jobs("double", 32, &[7, 3, 2, 3, 2], &[5, 2, 2, 2, 2]);
 }

@@ -29,8 +29,8 @@ type Binder = Box<dyn for<'a> Fn(JobBuilder<'a>, &str, bool) -> JobBuilder<'a>>;
 
 /// A strided view in a larger block of noise, and a copy of that block for the reference to work on.
 pub struct Placed {
-    pub element_bytes: usize,
-    shape: Vec<i64>,
+    element_bytes: usize,
+    pub shape: Vec<i64>,
     start: usize,
     pitches: Vec<usize>,
     expected: Vec<u8>,
@@ -82,7 +82,11 @@ impl Placed {
 
     /// The element at `point`, which is zero outside the view.
     pub fn get(&self, point: &[i64]) -> Vec<u8> {
-        self.locate(point).map_or(vec![0; self.element_bytes], |bytes| self.expected[bytes].to_vec())
+        self.element(point).unwrap_or_else(|| vec![0; self.element_bytes])
+    }
+
+    pub fn element(&self, point: &[i64]) -> Option<Vec<u8>> {
+        self.locate(point).map(|bytes| self.expected[bytes].to_vec())
     }
 
     /// Expects `element` at `point`, if that is inside the view.
@@ -115,7 +119,7 @@ pub struct Scene {
     pub start: Point,
     pub size: Vec<i64>,
     pub tile: Vec<i64>,
-    order: Vec<usize>,
+    pub order: Vec<usize>,
     coverage: Coverage,
 }
 

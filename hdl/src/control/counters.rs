@@ -27,7 +27,8 @@ pub(crate) fn count(events: &Events, jobs: Jobs, bits: u32) -> Counts {
                 Counter::Cycles => Signal::high(),
                 Counter::ReadBeats => events.read_beat,
                 Counter::WriteBeats => events.write_beat,
-                Counter::Tiles => events.tile,
+                // After a fault it says where the kernel was.
+                Counter::Tiles => events.tile & !jobs.has_failed,
                 Counter::KernelBusyCycles => events.kernel_busy,
             };
             // The cycles before `load` and after `finish` belong to the job too.

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use tilewright_model::Card;
 use tilewright_model::descriptor::{AxisField, Field, OperandField, WalkField};
+use tilewright_model::{Card, Fill};
 
 use crate::bus::lite::RegisterBus;
-use crate::rtl::{Signal, concat, module};
+use crate::rtl::{Signal, concat, module, select};
 
 /// The running job's descriptor. A field that the card lacks reads as no bits.
 pub(crate) struct Descriptor<'a> {
@@ -18,7 +18,7 @@ impl<'a> Descriptor<'a> {
     /// Takes the host's copy in cycles with `load`.
     pub fn new(card: &'a Card, bus: &RegisterBus, load: Signal) -> Self {
         let register = |field: Field| {
-            let (name, bits) = (name(card, field), field.bits(card));
+            let (name, bits) = (field.name(card), field.bits(card));
             let halves = (0..bits.div_ceil(32)).map(|half| {
                 let data = bus.write_data.bits(0..(bits - 32 * half).min(32));
                 data.held(
@@ -43,33 +43,47 @@ impl<'a> Descriptor<'a> {
         self.get(Field::Operand { operand, field })
     }
 
-    pub fn walk(&self, operand: usize, axis: usize, field: WalkField) -> Signal {
-        self.get(Field::Walk { operand, axis, field })
+    pub fn param(&self, param: usize) -> Signal {
+        self.get(Field::Param { param })
     }
 
-    /// The width of an address in an operand's buffers.
-    pub fn buffer_address_bits(&self, operand: usize) -> u32 {
-        tilewright_model::bits_for(self.card.buffer_words(&self.card.operands[operand]) - 1).max(1)
+    pub fn jump(&self, operand: usize, axis: usize) -> Signal {
+        self.get(Field::Jump { operand, axis })
     }
 
-    /// The words between neighbours on `axis` in an operand's buffers, as wide as an address in them.
-    pub fn buffer_pitch(&self, operand: usize, axis: usize) -> Signal {
-        let pitch = match self.card.fixed_layout(&self.card.operands[operand]) {
-            Some(layout) => Signal::constant(64, layout.pitch_words[axis]),
-            None => self.walk(operand, axis, WalkField::BufferPitch),
+    pub fn walk(&self, operand: usize, own: usize, field: WalkField) -> Signal {
+        self.get(Field::Walk { operand, own, field })
+    }
+
+    /// The words between neighbours on an operand's axis `own`, as wide as an address in its buffers.
+    pub fn buffer_pitch(&self, operand: usize, own: usize) -> Signal {
+        let named = &self.card.operands[operand];
+        let pitch = match self.card.fixed_layout(named) {
+            Some(layout) => Signal::constant(64, layout.pitch_words[own]),
+            None if own == 0 => Signal::high(),
+            None => self.walk(operand, own, WalkField::BufferPitch),
         };
-        pitch.resize(self.buffer_address_bits(operand))
+        pitch.resize(self.card.buffer_address_bits(named))
     }
-}
 
-fn name(card: &Card, field: Field) -> String {
-    let (axis_name, operand_name) =
-        (|axis: usize| &card.axes[axis].name, |operand: usize| &card.operands[operand].name);
-    match field {
-        Field::Axis { axis, field } => format!("{}_{}", field.name(), axis_name(axis)),
-        Field::Operand { operand, field } => format!("{}_{}", operand_name(operand), field.name()),
-        Field::Walk { operand, axis, field } => {
-            format!("{}_{}_{}", operand_name(operand), field.name(), axis_name(axis))
+    /// Whether any input's padding repeats its tensor.
+    pub fn mirrors(&self) -> bool {
+        self.card.operands.iter().any(|operand| operand.padding.mirrors())
+    }
+
+    /// One channel of an operand's padding, or of what it starts as.
+    pub fn fill(&self, operand: usize) -> Signal {
+        let named = &self.card.operands[operand];
+        match named.fill.unwrap_or(Fill::Bits(0)) {
+            Fill::Bits(bits) => Signal::constant(8 * named.format.scalar().bytes(), bits),
+            Fill::Param(param) => self.param(param),
         }
+    }
+
+    /// The word at `address` of a buffer that holds nothing but the operand's fill.
+    pub fn fill_word(&self, operand: usize, address: Signal) -> Signal {
+        let (fill, word_bits) = (self.fill(operand), 8 * self.card.word_bytes);
+        let repeated = concat((0..word_bits.div_ceil(fill.width())).map(|_| fill));
+        select(address.resize(1), &Vec::from_iter(repeated.chunks(word_bits)))
     }
 }

@@ -4,7 +4,8 @@ use tilewright_model::registers::{Command, Fault, Register, Status};
 
 use crate::bus::Traffic;
 use crate::bus::lite::RegisterBus;
-use crate::rtl::{Signal, module};
+use crate::rtl::{Signal, any, module};
+use crate::socket::Misdeed;
 
 /// High for one cycle after the host gives `command`.
 pub(crate) fn command(bus: &RegisterBus, command: Command) -> Signal {
@@ -16,6 +17,7 @@ pub(crate) fn command(bus: &RegisterBus, command: Command) -> Signal {
 pub(crate) struct Activity {
     pub reads: Traffic,
     pub writes: Traffic,
+    pub misdeeds: Vec<Misdeed>,
     /// Every tile has passed the kernel and left its buffer.
     pub is_complete: Signal,
     /// A host kernel has tiles to work on.
@@ -36,6 +38,8 @@ pub(crate) struct Jobs {
     pub is_queued: Signal,
     pub is_running: Signal,
     pub fault: Signal,
+    /// The operand that the kernel misused, if that is the fault.
+    pub misused_operand: Signal,
 }
 
 impl Jobs {
@@ -50,6 +54,7 @@ impl Jobs {
             is_queued: Signal::flag("is_queued"),
             is_running: Signal::flag("is_running"),
             fault: Signal::state("fault", Status::Fault.bits(), 0),
+            misused_operand: Signal::register("misused_operand", Status::FaultOperand.bits()),
         });
         let (activity, rest) = datapath(jobs);
         jobs.load.beside(|| jobs.follow(bus, &activity));
@@ -72,11 +77,19 @@ impl Jobs {
         self.finished.when(self.finish, self.finished + 1);
 
         let recovers = command(bus, Command::Recover) & !self.is_running;
-        let abort = command(bus, Command::Abort);
-        self.has_failed.when(reads.error | writes.error | abort, 1).when(recovers, 0);
-        for (cause, fault) in [(reads.error, Fault::Read), (writes.error, Fault::Write), (abort, Fault::Abort)] {
-            self.fault.when(cause & (!self.has_failed | recovers), fault as u64);
+        let causes =
+            [(reads.error, Fault::Read), (writes.error, Fault::Write), (command(bus, Command::Abort), Fault::Abort)];
+        let causes = Vec::from_iter(
+            causes.into_iter().chain(activity.misdeeds.iter().map(|misdeed| (misdeed.happens, misdeed.fault))),
+        );
+        self.has_failed.when(any(causes.iter().map(|&(happens, _)| happens)), 1).when(recovers, 0);
+        for (happens, fault) in causes {
+            self.fault.when(happens & (!self.has_failed | recovers), fault as u64);
         }
+        for misdeed in &activity.misdeeds {
+            self.misused_operand.when(misdeed.happens & !self.has_failed, misdeed.operand as u64);
+        }
+        self.misused_operand.when(!self.has_failed, 0);
         self.fault.when(recovers, 0);
 
         let window_opens = activity.window_is_open & !activity.window_is_open.pulse("window_was_open");

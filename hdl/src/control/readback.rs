@@ -26,8 +26,9 @@ pub(crate) fn answer_reads(
             select(is_write_fault, &[reads.failed_address, writes.failed_address]).delayed("fault_address");
         let first_output =
             Signal::constant(Status::FaultOperand.bits(), card.operands_going(Direction::Input).count() as u64);
-        let fault_operand = select(is_write_fault, &[reads.failed_operand, first_output.plus(writes.failed_operand)])
-            .delayed("fault_operand");
+        let burst_operand = select(is_write_fault, &[reads.failed_operand, first_output.plus(writes.failed_operand)]);
+        let is_bus_fault = is_write_fault | jobs.fault.is(Fault::Read as u64);
+        let fault_operand = is_bus_fault.mux(burst_operand, jobs.misused_operand).delayed("fault_operand");
 
         let readable = Register::ALL.iter().filter_map(|register| match register {
             Register::Magic => Some(Signal::constant(32, MAGIC.into())),

@@ -2,7 +2,7 @@
 
 use crate::rtl::{Bundle, Signal, bundle, module};
 use crate::scratchpad::READ_LATENCY;
-use crate::socket::{Access, Offer};
+use crate::socket::{Access, Attached, Offer, Socket};
 use crate::stream::Stream;
 
 bundle! {
@@ -21,9 +21,11 @@ bundle! {
     }
 }
 
-pub(super) fn copy(input: &Offer, output: &Offer, word_bytes: u32) -> Vec<Access> {
-    module("kernel", || {
-        let rows = output.axes[1..].iter().map(|axis| axis.size - 1);
+pub(super) fn copy(socket: &Socket) -> Attached {
+    let (card, offers) = (socket.job.card, socket.offers());
+    let (input, output, word_bytes) = (&offers[0], &offers[1], card.word_bytes);
+    let accesses = module("kernel", || {
+        let rows = card.operands[1].axes.iter().skip(1).map(|own| output.axes[own.axis].size - 1);
         let tile = Slab {
             start: Words { from: Signal::zero(input.address_bits), to: Signal::zero(output.address_bits) },
             spans: [output.row_span.above_bit(word_bytes.ilog2())].into_iter().chain(rows).collect(),
@@ -31,8 +33,8 @@ pub(super) fn copy(input: &Offer, output: &Offer, word_bytes: u32) -> Vec<Access
         };
         let tiles = Stream::new("tile", input.available & output.available, tile);
         let acquire = tiles.is_taken().named("acquire");
-        let words = (0..output.axes.len()).rev().fold(tiles.stage("next"), |outer, axis| {
-            let pitch = |offer: &Offer| axis.checked_sub(1).map_or(Signal::high(), |outer| offer.pitches[outer]);
+        let words = (0..output.pitches.len()).rev().fold(tiles.stage("next"), |outer, axis| {
+            let pitch = |offer: &Offer| offer.pitches[axis];
             let (extra, first) = (outer.data.spans[axis], outer.data.start.clone());
             let turns = outer.repeat(&format!("axis{axis}"), extra, first, |_, at| Words {
                 from: at.from.plus(pitch(input)),
@@ -46,24 +48,8 @@ pub(super) fn copy(input: &Offer, output: &Offer, word_bytes: u32) -> Vec<Access
             (1..=READ_LATENCY).fold((reads, (word.start.to, word.ends_tile)), |(valid, write), cycle| {
                 (valid.pulse(&format!("wait{cycle}_valid")), write.delayed(&format!("wait{cycle}")))
             });
-        let none = Signal::zero(0);
-        vec![
-            Access {
-                acquire,
-                release: reads & word.ends_tile,
-                word: word.start.from,
-                read: reads,
-                write_lanes: none,
-                write_data: none,
-            },
-            Access {
-                acquire,
-                release: writes & ends_tile,
-                word: to,
-                read: Signal::low(),
-                write_lanes: writes,
-                write_data: input.read_data,
-            },
-        ]
-    })
+        let reading = Access::reading(acquire, reads & word.ends_tile, reads, word.start.from);
+        vec![reading, Access::writing(acquire, writes & ends_tile, writes, to, input.read_data)]
+    });
+    Attached::new(&offers, accesses)
 }

@@ -2,52 +2,55 @@
 
 mod arithmetic;
 mod copy;
+pub(crate) mod float;
 
-use tilewright_design::{Builtin, Design, Interface, Kernel};
+use tilewright_design::{Builtin, Interface, VerilogKernel};
 
-use crate::rtl::{Instance, Pins, Signal, all, clock, module};
-use crate::socket::{Access, Attached, Context, Offer, host, memory, window};
+use crate::rtl::{Instance, Signal, all, module};
+use crate::socket::{Access, Attached, KernelPins, Socket, hls, memory, stream, window};
 
-pub(crate) fn attach(design: &Design, offers: &[Offer], context: &Context) -> Attached {
-    let card = &design.card;
-    let accesses = match &design.kernel {
-        Kernel::Host => return host::attach(card, offers, context),
-        Kernel::Builtin(Builtin::Instant) => instant(offers, card.word_bytes),
-        Kernel::Builtin(Builtin::Copy) => copy::copy(&offers[0], &offers[1], card.word_bytes),
-        Kernel::Builtin(Builtin::Square) => {
-            window::attach(card, offers, arithmetic::SQUARE_LATENCY, |windows| arithmetic::square(card, windows))
+pub(crate) fn builtin(socket: &Socket, builtin: Builtin, lanes: u32) -> Attached {
+    let card = socket.job.card;
+    match builtin {
+        Builtin::Instant => instant(socket),
+        Builtin::Copy => copy::copy(socket),
+        Builtin::Square => {
+            window::attach(socket, lanes, arithmetic::SQUARE_LATENCY, |windows| arithmetic::square(card, windows))
         }
-        Kernel::Builtin(Builtin::Cross) => {
-            window::attach(card, offers, arithmetic::CROSS_LATENCY, |windows| arithmetic::cross(card, windows))
+        Builtin::Cross => {
+            window::attach(socket, lanes, arithmetic::CROSS_LATENCY, |windows| arithmetic::cross(card, windows))
         }
-        Kernel::Verilog(kernel) => {
-            let pins = Instance::new("kernel", &kernel.top);
-            pins.send("clk", clock());
-            match kernel.interface {
-                Interface::Memory => memory::connect(&pins, card, offers, context),
-                Interface::Window { latency } => {
-                    pins.send("rst", context.reset);
-                    window::attach(card, offers, latency, |windows| window::connect(&pins, card, windows))
-                }
-            }
+    }
+}
+
+pub(crate) fn verilog(socket: &Socket, kernel: &VerilogKernel) -> Attached {
+    let overrides = Vec::from_iter(kernel.parameters.iter().map(|(name, value)| format!(".{name}({value})")));
+    let module =
+        if overrides.is_empty() { kernel.top.clone() } else { format!("{} #({})", kernel.top, overrides.join(", ")) };
+    let instance = Instance::new("kernel", &module);
+    let pins = KernelPins::new(&instance, &kernel.wiring, socket);
+    match &kernel.interface {
+        Interface::Memory => memory::attach(socket, &pins),
+        Interface::Window { lanes, latency } => {
+            window::attach(socket, *lanes, *latency, |windows| window::connect(&pins, socket.job.card, windows))
         }
-    };
-    accesses.into()
+        Interface::Stream => stream::attach(socket, &pins),
+        Interface::Hls { arrays, allows_stray_reads } => hls::attach(socket, &pins, arrays, *allows_stray_reads),
+    }
 }
 
 /// Holds a tile of every operand for one cycle, so that no output leaves before its input has come.
-fn instant(offers: &[Offer], word_bytes: u32) -> Vec<Access> {
-    module("kernel", || {
+fn instant(socket: &Socket) -> Attached {
+    let offers = socket.offers();
+    let access = module("kernel", || {
         let acquire = all(offers.iter().map(|offer| offer.available)).named("acquire");
-        let (release, never) = (acquire.pulse("releases"), Signal::low());
-        let access = Access {
+        Access::writing(
             acquire,
-            release,
-            word: Signal::zero(0),
-            read: never,
-            write_lanes: never,
-            write_data: Signal::zero(8 * word_bytes),
-        };
-        vec![access; offers.len()]
-    })
+            acquire.pulse("releases"),
+            Signal::low(),
+            Signal::zero(0),
+            Signal::zero(8 * socket.job.card.word_bytes),
+        )
+    });
+    Attached { needs_initializer: true, ..Attached::new(&offers, vec![access; offers.len()]) }
 }

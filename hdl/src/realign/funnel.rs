@@ -6,26 +6,36 @@ use crate::rtl::{Bundle, Signal, concat, module};
 /// Two bits of a shift make a multiplexer of four, which is one level of logic on every family.
 const SHIFT_BITS_A_CYCLE: u32 = 2;
 
-/// Moves the window in cycles with `moves`, as `tick` says. `source` is the word that it takes, if it takes one.
-/// Some cycles later it returns whether there is a word, the word with zeros in its other lanes, and `tick` and `extra`.
-pub(crate) fn realign<X: Bundle>(moves: Signal, tick: &Tick, extra: &X, source: Signal) -> (Signal, Signal, (Tick, X)) {
-    module("realigner", || {
-        let newer = source.held("newer", moves);
-        let older = newer.above_bit(8).held("older", moves);
-        let passenger = (tick.clone(), extra.clone()).delayed("window");
-        let distance = !passenger.0.seam;
-        let (valid, word, passenger) =
-            funnel(moves.pulse("window_valid"), concat([older, newer]), distance, 8, passenger);
-        let bytes = word.chunks(8).zip(passenger.0.lanes.chunks(1)).map(|(byte, is_kept)| byte.held_or_zero(is_kept));
-        (valid.pulse("valid"), concat(bytes), passenger.delayed("out"))
-    })
+/// A tick with its words.
+pub(crate) struct Move {
+    pub valid: Signal,
+    pub tick: Tick,
+    /// The word that enters the window.
+    pub word: Signal,
+    /// With halo reuse, the one before it, less its first byte.
+    pub head: Signal,
 }
 
-impl Signal {
-    /// A flip-flop's own reset does the masking, at no LUT.
-    fn held_or_zero(self, is_kept: Self) -> Self {
-        Self::register("lane", self.width()).when(!is_kept, 0).otherwise(self)
-    }
+/// Returns, some cycles after a move, whether there is a word, the word with `padding` in the lanes that are not the
+/// source's, and the move's tick and `extra`.
+pub(crate) fn realign<X: Bundle>(
+    Move { valid, tick, word, head }: Move,
+    extra: &X,
+    padding: impl FnOnce(&Tick) -> Signal,
+) -> (Signal, Signal, (Tick, X)) {
+    module("realigner", || {
+        let newer = word.held("newer", valid);
+        let older = tick.kept.takes_head.mux(head.resize(newer.width() - 8), newer.above_bit(8)).held("older", valid);
+        let passenger = (tick, extra.clone()).delayed("window");
+        let distance = !passenger.0.seam;
+        let (valid, word, passenger) =
+            funnel(valid.pulse("window_valid"), concat([older, newer]), distance, 8, passenger);
+        // Where the padding is constant, the flip-flops' own set and reset put it in, at no LUT.
+        let bytes = word.chunks(8).zip(padding(&passenger.0).chunks(8)).zip(passenger.0.lanes.chunks(1));
+        let bytes =
+            bytes.map(|((byte, padding), is_kept)| Signal::register("lane", 8).when(!is_kept, padding).otherwise(byte));
+        (valid.pulse("valid"), concat(bytes), passenger.delayed("out"))
+    })
 }
 
 /// Shifts `window` down by `distance` units of `unit_bits`, and keeps the bits that every distance leaves.

@@ -6,5 +6,5 @@
 mod funnel;
 mod ticks;
 
-pub(crate) use funnel::{funnel, funnel_latency, realign};
+pub(crate) use funnel::{Move, funnel, funnel_latency, realign};
 pub(crate) use ticks::{Side, Tick, Transfer, ticks};

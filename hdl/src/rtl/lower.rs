@@ -116,9 +116,13 @@ impl Lowering<'_> {
         let (scope, name) = (node.scope, self.hierarchy.own_name(signal).to_owned());
         let code = match &node.op {
             Op::Input => return,
-            Op::RamOutput(ram) => {
+            Op::Memory(memory) => {
                 let clock = self.read(scope, self.netlist.clock());
-                ram.verilog(&clock, ram.inputs().map(|input| self.read(scope, input)), &name)
+                memory.verilog(
+                    &clock,
+                    &Vec::from_iter(memory.inputs.iter().map(|&input| self.read(scope, input))),
+                    &name,
+                )
             }
             Op::Register(updates) => {
                 assert!(!updates.is_empty(), "nothing updates the register made at {}", node.origin);

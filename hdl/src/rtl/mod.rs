@@ -16,8 +16,8 @@ mod signal;
 
 pub(crate) use bundle::{Bundle, bundle};
 pub(crate) use instance::{Instance, Pins, TopPins};
-pub use netlist::{Circuit, NameClash, Port};
+pub use netlist::Circuit;
 pub(crate) use netlist::{clock, elaborate, module, with_reset};
 pub(crate) use ops::{all, any, concat, one_hot, select};
-pub(crate) use ram::{Ram, RamStyle};
+pub(crate) use ram::{Ram, RamPort, RamStyle, dual_port_ram};
 pub(crate) use signal::Signal;

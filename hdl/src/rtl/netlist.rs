@@ -5,9 +5,11 @@ use std::collections::HashSet;
 use std::panic::Location;
 
 use num_bigint::BigUint;
+use tilewright_design::Port;
 
-use super::ram::Ram;
+use super::ram::Memory;
 use super::{Signal, block, lower};
+use crate::HdlError;
 
 /// Verilog, with the ports of its top module.
 #[derive(Clone, Debug)]
@@ -19,22 +21,6 @@ pub struct Circuit {
     /// Every module.
     pub verilog: String,
 }
-
-/// A port of a top module.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Port {
-    /// Its name.
-    pub name: String,
-    /// Its width.
-    pub bits: u32,
-    /// Whether the module reads it.
-    pub is_input: bool,
-}
-
-/// Names from the design file combine to give two things of one module the same name.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the design's names make `{0}` stand for two things in one module; rename the design, an operand or an axis")]
-pub struct NameClash(pub String);
 
 pub(super) type ScopeId = usize;
 pub(super) const TOP: ScopeId = 0;
@@ -79,7 +65,7 @@ pub(super) enum Op {
     },
     /// The lowest bits first.
     Concat(Vec<Signal>),
-    RamOutput(Ram),
+    Memory(Memory),
     /// An output of the external module that is this node's scope.
     ExternalOutput,
 }
@@ -105,7 +91,7 @@ impl Node {
             Op::Binary(_, left, right) => vec![*left, *right],
             Op::Mux { condition, high, low } => vec![*condition, *high, *low],
             Op::Concat(parts) => parts.clone(),
-            Op::RamOutput(ram) => ram.inputs().to_vec(),
+            Op::Memory(memory) => memory.inputs.clone(),
         }
     }
 }
@@ -163,14 +149,17 @@ impl Netlist {
     }
 
     /// All other names give way to one another, but those of ports are promised to users.
-    fn check_port_names(&self, top_ports: &[Port]) -> Result<(), NameClash> {
+    fn check_port_names(&self, top_ports: &[Port]) -> Result<(), HdlError> {
         let top = top_ports.iter().map(|port| &port.name).chain([&self.scopes[TOP].name]).collect();
         let externals = self.scopes.iter().filter_map(|scope| scope.external.as_ref());
         let pins =
             externals.map(|external| external.inputs.iter().chain(&external.outputs).map(|(name, _)| name).collect());
         pins.chain([top]).try_for_each(|names: Vec<&String>| {
             let mut seen = HashSet::new();
-            names.into_iter().find(|&name| !seen.insert(name)).map_or(Ok(()), |name| Err(NameClash(name.clone())))
+            names
+                .into_iter()
+                .find(|&name| !seen.insert(name))
+                .map_or(Ok(()), |name| Err(HdlError::NameClash(name.clone())))
         })
     }
 }
@@ -184,7 +173,7 @@ pub(super) fn with<R>(access: impl FnOnce(&mut Netlist) -> R) -> R {
 }
 
 /// Turns what `describe` builds into the Verilog of a module `top`, whose one clock is `aclk`.
-pub(crate) fn elaborate(top: &str, describe: impl FnOnce()) -> Result<Circuit, NameClash> {
+pub(crate) fn elaborate(top: &str, describe: impl FnOnce()) -> Result<Circuit, HdlError> {
     NETLIST.take();
     with(|netlist| netlist.add_scope(top, None));
     Signal::input("aclk", 1);

@@ -74,6 +74,8 @@ fn binary(op: Binary, left: Signal, right: Signal) -> Signal {
         {
             left
         }
+        Binary::Mul if is_zero(left) || right.value() == Some(1u8.into()) => left,
+        Binary::Mul if is_zero(right) => right,
         Binary::Less if is_zero(right) || is_ones(left) => Signal::low(),
         _ => Signal::new(width, Op::Binary(op, left, right), None),
     }
@@ -162,8 +164,9 @@ impl Signal {
         self.bits(index..index + 1)
     }
 
+    /// The sign, which a signal of no bits does not have set.
     pub fn top_bit(self) -> Self {
-        self.bit(self.width() - 1)
+        self.above_bit(self.width().saturating_sub(1)).any()
     }
 
     /// The bits from `lowest` up, if there are any: a division by 2^`lowest`.

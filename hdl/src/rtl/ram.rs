@@ -1,22 +1,22 @@
-//! The RAM primitive: the only Verilog that is written by hand, since rust-hdl has no syntax for arrays.
-
-use std::fmt::Write;
+//! The RAM primitives: the only Verilog that is written by hand, since rust-hdl has no syntax for arrays.
 
 use tilewright_model::bits_for;
 
 use super::netlist::Op;
 use super::{Signal, module};
 
-/// What a RAM is made of.
+/// What a RAM is made of, and what a read gives in the cycle that writes its word.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum RamStyle {
+    /// Block RAM. Such a read is undefined.
     Block,
-    /// Whatever synthesis finds cheapest.
+    /// Whatever synthesis finds cheapest. Such a read is undefined.
     Any,
+    /// Whatever synthesis finds cheapest. Such a read gives the old word.
+    ReadsOld,
 }
 
-/// One write port and one read port. A word that is read in the cycle that writes it is undefined.
-#[derive(Clone, Debug)]
+/// One write port and one read port.
 pub(crate) struct Ram {
     pub depth: u64,
     pub style: RamStyle,
@@ -28,49 +28,103 @@ pub(crate) struct Ram {
     pub read_address: Signal,
 }
 
+/// A port that both reads and writes.
+#[derive(Clone, Copy)]
+pub(crate) struct RamPort {
+    pub address: Signal,
+    pub write_lanes: Signal,
+    pub write_data: Signal,
+    pub read: Signal,
+}
+
+/// An array and the process that serves it. In the text, `{0}` and so on stand for `inputs`.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Memory {
+    pub inputs: Vec<Signal>,
+    declaration: String,
+    statements: String,
+    address_bits: u32,
+}
+
+impl Memory {
+    fn new(depth: u64, width: u32, style: RamStyle) -> Self {
+        let attributes = match style {
+            RamStyle::Block => "(* no_rw_check, ram_style = \"block\" *) ",
+            RamStyle::Any => "(* no_rw_check *) ",
+            RamStyle::ReadsOld => "",
+        };
+        let last = depth.max(2) - 1;
+        Self {
+            declaration: format!("{attributes}reg [{}:0] words [0:{last}];", width - 1),
+            address_bits: bits_for(last),
+            ..Self::default()
+        }
+    }
+
+    fn input(&mut self, name: &str, signal: Signal) -> String {
+        self.inputs.push(Signal::new(signal.width(), Op::Wire(Some(signal)), Some(name)));
+        format!("{{{}}}", self.inputs.len() - 1)
+    }
+
+    fn word_at(&mut self, name: &str, address: Signal) -> String {
+        format!("words[{}]", self.input(name, address.resize(self.address_bits)))
+    }
+
+    fn write(&mut self, word: &str, lanes: Signal, data: Signal) {
+        let (enables, value, lane_bits) =
+            (self.input("write_lanes", lanes), self.input("write_data", data), data.width() / lanes.width());
+        for lane in 0..lanes.width() {
+            let (enable, bits) = match lanes.width() {
+                1 => (String::new(), String::new()),
+                _ => (format!("[{lane}]"), format!("[{}+:{lane_bits}]", lane * lane_bits)),
+            };
+            self.statements += &format!("    if ({enables}{enable}) {word}{bits} <= {value}{bits};\n");
+        }
+    }
+
+    fn read(&mut self, word: &str, read: Signal, into_bits: &str) {
+        let read = self.input("read", read);
+        self.statements += &format!("    if ({read}) {{out}}{into_bits} <= {word};\n");
+    }
+
+    /// The text, given the names of the clock, of the inputs and of the output.
+    pub fn verilog(&self, clock: &str, inputs: &[String], output: &str) -> String {
+        let named = inputs.iter().enumerate().fold(self.statements.replace("{out}", output), |text, (index, name)| {
+            text.replace(&format!("{{{index}}}"), name)
+        });
+        format!("{}\nalways @(posedge {clock}) begin\n{named}end\n", self.declaration)
+    }
+}
+
 impl Ram {
     /// The word that the last cycle with `read` asked for.
     pub fn build(self, name: &str) -> Signal {
-        let depth = self.depth.max(2);
-        let address_bits = bits_for(depth - 1);
-        let write_address = self.write_address.resize(address_bits).named(&format!("{name}_write_address"));
-        let read_address = self.read_address.resize(address_bits).named(&format!("{name}_read_address"));
-        let port = |signal: Signal, port| Signal::new(signal.width(), Op::Wire(Some(signal)), Some(port));
+        if self.write_data.width() == 0 {
+            return self.write_data;
+        }
         module(name, || {
-            let ram = Self {
-                depth,
-                style: self.style,
-                write_lanes: port(self.write_lanes, "write_lanes"),
-                write_address: port(write_address, "write_address"),
-                write_data: port(self.write_data, "write_data"),
-                read: port(self.read, "read"),
-                read_address: port(read_address, "read_address"),
-            };
-            Signal::new(self.write_data.width(), Op::RamOutput(ram), Some("read_data"))
+            let mut memory = Memory::new(self.depth, self.write_data.width(), self.style);
+            let (written, read) = (
+                memory.word_at("write_address", self.write_address),
+                memory.word_at("read_address", self.read_address),
+            );
+            memory.write(&written, self.write_lanes, self.write_data);
+            memory.read(&read, self.read, "");
+            Signal::new(self.write_data.width(), Op::Memory(memory), Some("read_data"))
         })
     }
+}
 
-    pub(super) fn inputs(&self) -> [Signal; 5] {
-        [self.write_lanes, self.write_address, self.write_data, self.read, self.read_address]
-    }
-
-    /// The array and its process, given the names of the clock, of [`Ram::inputs`] and of the output.
-    pub(super) fn verilog(&self, clock: &str, inputs: [String; 5], read_data: &str) -> String {
-        let [write_lanes, write_address, write_data, read, read_address] = inputs;
-        let (width, lanes) = (self.write_data.width(), self.write_lanes.width());
-        let style = match self.style {
-            RamStyle::Block => ", ram_style = \"block\"",
-            RamStyle::Any => "",
-        };
-        let mut text = format!("(* no_rw_check{style} *) reg [{}:0] words [0:{}];\n", width - 1, self.depth - 1);
-        writeln!(text, "always @(posedge {clock}) begin").ok();
-        for lane in 0..lanes {
-            let (enable, bits) = match lanes {
-                1 => (String::new(), String::new()),
-                _ => (format!("[{lane}]"), format!("[{}+:{}]", lane * width / lanes, width / lanes)),
-            };
-            writeln!(text, "    if ({write_lanes}{enable}) words[{write_address}]{bits} <= {write_data}{bits};").ok();
+/// A true dual-port RAM. Returns what each port last read. A word that one cycle both reads and writes reads as anything.
+pub(crate) fn dual_port_ram(name: &str, depth: u64, ports: [RamPort; 2]) -> Vec<Signal> {
+    let width = ports[0].write_data.width();
+    module(name, || {
+        let mut memory = Memory::new(depth, width, RamStyle::Any);
+        for (index, port) in (0..).zip(ports) {
+            let word = memory.word_at("address", port.address);
+            memory.write(&word, port.write_lanes, port.write_data);
+            memory.read(&word, port.read, &format!("[{}+:{width}]", index * width));
         }
-        text + &format!("    if ({read}) {read_data} <= words[{read_address}];\nend\n")
-    }
+        Signal::new(2 * width, Op::Memory(memory), Some("read_data")).chunks(width).collect()
+    })
 }

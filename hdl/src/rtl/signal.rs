@@ -210,6 +210,10 @@ impl Signal {
         self
     }
 
+    pub fn is_constant(self) -> bool {
+        self.value().is_some()
+    }
+
     pub fn is_steady(self) -> bool {
         netlist::with(|netlist| netlist.node(self).is_steady)
     }

@@ -2,16 +2,16 @@
 //!
 //! The word at the pointer is read all the time. It settles before the register port can take another access.
 
+use tilewright_model::Direction;
 use tilewright_model::registers::{Command, Register, WINDOW_OPERAND_SHIFT};
-use tilewright_model::{Card, Direction};
 
-use super::{Access, Attached, Context, Offer};
+use super::{Access, Attached, Socket};
 use crate::control::command;
 use crate::rtl::{Signal, all, concat, module, select};
 
-pub(crate) fn attach(card: &Card, offers: &[Offer], context: &Context) -> Attached {
-    let bus = context.registers;
-    module("host_window", || {
+pub(crate) fn attach(socket: &Socket) -> Attached {
+    let (card, bus, offers) = (socket.job.card, socket.registers, socket.offers());
+    let (accesses, window_is_open, window_data) = module("host_window", || {
         let is_open = Signal::flag("is_open");
         let acquire = (all(offers.iter().map(|offer| offer.available)) & !is_open).named("acquire");
         let release = command(bus, Command::Release);
@@ -28,26 +28,30 @@ pub(crate) fn attach(card: &Card, offers: &[Offer], context: &Context) -> Attach
         pointer.when(writes | bus.read.hits(Register::WindowData as u32), pointer + 1);
         let (part, parts) = (pointer.bits(0..part_bits), 0..u64::from(card.word_bytes / 4));
 
+        // An output is worth reading only if it starts at a value.
+        let is_readable =
+            |index: usize| card.operands[index].direction == Direction::Input || card.operands[index].fill.is_some();
         let accesses = offers.iter().enumerate().map(|(index, offer)| {
             let is_written = |own: u64| (writes & operand.is(index as u64) & part.is(own)).sign_extend(4);
+            let word = pointer.above_bit(part_bits).resize(offer.address_bits);
             Access {
                 acquire,
                 release,
-                word: pointer.above_bit(part_bits).resize(offer.address_bits),
-                read: is_open,
+                read_word: word,
+                write_word: word,
+                read: if is_readable(index) { is_open } else { Signal::low() },
                 write_lanes: concat(parts.clone().map(is_written)),
                 write_data: concat(parts.clone().map(|_| bus.write_data)),
             }
         });
-        let inputs = card
-            .operands_going(Direction::Input)
-            .map(|(input, _)| select(part, &Vec::from_iter(offers[input].read_data.chunks(32))));
-        let mut inputs: Vec<_> = inputs.collect();
-        inputs.resize(inputs.len().max(1), Signal::zero(32));
-        Attached {
-            accesses: accesses.collect(),
-            window_is_open: is_open,
-            window_data: select(operand, &inputs).named("data"),
-        }
-    })
+        let data = |index: usize| {
+            if is_readable(index) {
+                select(part, &Vec::from_iter(offers[index].read_data.chunks(32)))
+            } else {
+                Signal::zero(32)
+            }
+        };
+        (accesses.collect(), is_open, select(operand, &Vec::from_iter((0..offers.len()).map(data))).named("data"))
+    });
+    Attached { needs_initializer: true, window_is_open, window_data, ..Attached::new(&offers, accesses) }
 }

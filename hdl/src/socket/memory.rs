@@ -1,42 +1,33 @@
-//! The `memory` interface: the socket itself, as named ports.
+//! The `memory` interface: the socket itself.
 
-use tilewright_model::{Card, Direction};
+use tilewright_design::{Pin, Role};
+use tilewright_model::registers::Fault;
 
-use super::{Access, Context, Offer};
-use crate::rtl::{Pins, Signal};
+use super::{Access, Attached, KernelPins, Misdeed, Socket};
+use crate::rtl::Signal;
 
-pub(crate) fn connect(pins: &impl Pins, card: &Card, offers: &[Offer], context: &Context) -> Vec<Access> {
-    pins.send("rst", context.reset);
-    let connect_operand = |(operand, offer): (&tilewright_model::Operand, &Offer)| {
-        let port = |what: &str| format!("{}_{what}", operand.name);
-        pins.send(&port("available"), offer.available);
-        for (index, (axis, tile)) in card.axes.iter().zip(&offer.axes).enumerate() {
-            let pitch = index.checked_sub(1).map(|outer| ("pitch", offer.pitches[outer]));
-            let facts =
-                [("origin", tile.origin), ("size", tile.size), ("first", tile.is_first), ("last", tile.is_last)];
-            facts
-                .into_iter()
-                .chain(pitch)
-                .for_each(|(what, value)| pins.send(&port(&format!("{what}_{}", axis.name)), value));
-        }
-        if operand.format.element_bytes().is_none() {
-            pins.send(&port("last_byte"), offer.row_span);
-        }
-        let receive = |what: &str, width| pins.receive(&port(what), width);
-        let (acquire, release, word) =
-            (receive("acquire", 1), receive("release", 1), receive("address", offer.address_bits));
-        let none = Signal::zero(0);
-        match operand.direction {
-            Direction::Input => {
-                pins.send(&port("read_data"), offer.read_data);
-                Access { acquire, release, word, read: receive("read", 1), write_lanes: none, write_data: none }
-            }
-            Direction::Output => {
-                let (write_lanes, write_data) =
-                    (receive("write", card.word_bytes), receive("write_data", 8 * card.word_bytes));
-                Access { acquire, release, word, read: Signal::low(), write_lanes, write_data }
-            }
-        }
-    };
-    card.operands.iter().zip(offers).map(connect_operand).collect()
+pub(crate) fn attach(socket: &Socket, pins: &KernelPins) -> Attached {
+    let (card, offers) = (socket.job.card, socket.offers());
+    let (accesses, misdeeds) = (offers.iter().enumerate())
+        .map(|(operand, offer)| {
+            let pin = |pin| Role::Operand(operand, pin);
+            pins.send(pin(Pin::Available), offer.available);
+            pins.send_tile(Some(operand), &offer.axes);
+            offer.pitches.iter().enumerate().for_each(|(own, &pitch)| pins.send(pin(Pin::Pitch(own)), pitch));
+            pins.send(pin(Pin::LastByte), offer.row_span);
+            pins.send(pin(Pin::ReadData), offer.read_data);
+
+            let receive = |own| pins.receive(pin(own)).unwrap_or_else(|| Signal::zero(0));
+            let [acquire, release, read, read_word] =
+                [Pin::Acquire, Pin::Release, Pin::Read, Pin::ReadAddress].map(receive);
+            let [write_lanes, write_word, write_data] = [Pin::Write, Pin::WriteAddress, Pin::WriteData].map(receive);
+            let access = Access { acquire, release, read: read.any(), read_word, write_lanes, write_word, write_data };
+            // A read between tiles does no harm, and lets a kernel tie its read high.
+            let is_outside = |word: Signal| !word.under(card.buffer_words(&card.operands[operand]));
+            let happens = (access.read & offer.is_held & is_outside(read_word))
+                | (write_lanes.any() & (is_outside(write_word) | !offer.is_held));
+            (access, Misdeed { operand, fault: Fault::StrayAccess, happens })
+        })
+        .unzip();
+    Attached { needs_initializer: true, misdeeds, ..Attached::new(&offers, accesses) }
 }

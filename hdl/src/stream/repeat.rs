@@ -20,6 +20,17 @@ impl<T: Bundle> Stream<T> {
         first: C,
         advance: impl FnOnce(&T, &C) -> C,
     ) -> Stream<Turn<T, C>> {
+        self.repeat_by(name, extra, first, |item, cursor| (Signal::high(), advance(item, cursor)))
+    }
+
+    /// The same, where `advance` also says how much of `extra` each turn uses up. That must divide it.
+    pub fn repeat_by<C: Bundle>(
+        self,
+        name: &str,
+        extra: Signal,
+        first: C,
+        advance: impl FnOnce(&T, &C) -> (Signal, C),
+    ) -> Stream<Turn<T, C>> {
         let (loads, extra) = (self.ready, extra.or_named(&format!("{name}_extra")));
         let valid = Signal::flag(&format!("{name}_valid")).when(loads, self.valid);
         // Also high with no item: either way, the next move loads.
@@ -31,11 +42,12 @@ impl<T: Bundle> Stream<T> {
         // Whether a move loads or advances is known early. Only whether there is a move waits for `ready`.
         let moves = (!valid | turns.ready).named(&format!("{name}_moves"));
         loads.drive(moves & is_last);
-        let remaining = Signal::register(&format!("{name}_remaining"), extra.width());
-        remaining.when(moves, is_last.mux(extra, remaining - 1));
-        is_last.when(moves, is_last.mux(extra.is(0) | !self.valid, remaining.is(1)));
         let Turn { item, cursor, .. } = &turns.data;
-        let next = first.zip(&advance(item, cursor), name, |_, first, next| is_last.mux(first, next));
+        let (unit, advanced) = advance(item, cursor);
+        let remaining = Signal::register(&format!("{name}_remaining"), extra.width());
+        remaining.when(moves, is_last.mux(extra, remaining - unit.resize(extra.width())));
+        is_last.when(moves, is_last.mux(extra.is(0) | !self.valid, remaining.equals(unit.resize(extra.width()))));
+        let next = first.zip(&advanced, name, |_, first, next| is_last.mux(first, next));
         cursor.zip(&next, name, |_, register, next| register.when(moves, next));
         turns
     }

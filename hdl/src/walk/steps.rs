@@ -3,10 +3,11 @@
 //! A step takes three cycles, which leaves one for each comparison and addition.
 //! Tiles of fewer than three words are the only ones that this slows.
 
+use tilewright_model::Operand;
 use tilewright_model::descriptor::AxisField;
 
 use crate::control::Descriptor;
-use crate::rtl::{Signal, all, one_hot};
+use crate::rtl::{Signal, all, any, bundle, one_hot};
 use crate::stream::Stream;
 
 /// No two stages are ever more than three tiles of one operand apart.
@@ -14,20 +15,40 @@ pub(crate) const TURN_BITS: u32 = 2;
 
 /// The current step. It and its cursors hold still while it is offered.
 pub(crate) struct Steps {
-    pub axes: Vec<AxisStep>,
-    /// The low bits of the number of steps taken.
-    pub turn: Signal,
+    axes: Vec<AxisStep>,
     /// Every step has been taken.
     pub is_finished: Signal,
     was_taken: Signal,
 }
 
-pub(crate) struct AxisStep {
-    pub is_first: Signal,
-    pub is_last: Signal,
+#[derive(Clone, Copy)]
+struct AxisStep {
+    is_first: Signal,
+    is_last: Signal,
+    /// Every axis inside this one is at its last tile.
+    is_due: Signal,
     /// This axis leaves its tile: for the next or, if it `wraps`, for the first.
     moves: Signal,
     wraps: Signal,
+}
+
+bundle! {
+    /// A step's tile on one axis, in elements and without halo.
+    pub(crate) struct TileAxis {
+        origin: Signal,
+        size: Signal,
+        is_first: Signal,
+        is_last: Signal,
+    }
+}
+
+/// Where a step stands in the life of one operand's tile, which may stay put for many steps.
+#[derive(Clone, Copy)]
+pub(crate) struct Stay {
+    pub begins: Signal,
+    pub ends: Signal,
+    /// The low bits of the number of the operand's tiles before this one.
+    pub turn: Signal,
 }
 
 impl Steps {
@@ -41,7 +62,8 @@ impl Steps {
         let axes = Vec::from_iter((0..job.card.rank()).map(|axis| {
             let inner_axes = job.axis(axis, AxisField::InnerAxes);
             let others = is_last.iter().enumerate().filter(|&(other, _)| other != axis);
-            let is_due = all(others.map(|(other, &is_last)| is_last | !inner_axes.bit(other as u32)));
+            let is_due = all(others.map(|(other, &is_last)| is_last | !inner_axes.bit(other as u32)))
+                .named(&name(axis, "is_due"));
             let moves = (valid & ready & is_due).pulse(&name(axis, "moves"));
             let wraps = (valid & ready & is_due & is_last[axis]).pulse(&name(axis, "wraps"));
 
@@ -49,23 +71,63 @@ impl Steps {
             let index = Signal::state(&name(axis, "index"), last_tile.width(), 0);
             index.when(wraps, 0).when(moves, index + 1);
             let is_first = Signal::state(&name(axis, "is_first"), 1, 1).when(moves, wraps);
-            AxisStep { is_first, is_last: is_last[axis].otherwise(index.equals(last_tile)), moves, wraps }
+            AxisStep { is_first, is_last: is_last[axis].otherwise(index.equals(last_tile)), is_due, moves, wraps }
         }));
 
         let was_final = all(axes.iter().map(|axis| axis.wraps));
         let is_settling = Signal::state("step_settling", 1, 1).otherwise(was_taken & !was_final);
         valid.when(is_settling, 1).when(ready, 0);
-        let is_finished = Signal::flag("is_finished").when(was_final, 1);
         Stream {
             valid,
             ready,
-            data: Self { axes, turn: Signal::counter("turn", TURN_BITS, was_taken), is_finished, was_taken },
+            data: Self { axes, is_finished: Signal::flag("is_finished").when(was_final, 1), was_taken },
         }
     }
 
-    /// A position on `axis`, which starts at `first` and grows by `step` a tile.
-    pub fn position(&self, name: &str, axis: usize, first: Signal, step: Signal) -> Signal {
-        let AxisStep { moves, wraps, .. } = self.axes[axis];
+    pub fn stay(&self, operand: &Operand) -> Stay {
+        let name = |what: &str| format!("{}_{what}", operand.name);
+        let (mut begins, mut ends) = (Signal::high(), Signal::high());
+        if operand.axes.len() < self.axes.len() {
+            let changes = operand
+                .axes
+                .iter()
+                .map(|own| self.axes[own.axis])
+                .map(|axis| axis.is_due & !(axis.is_first & axis.is_last));
+            ends = (any(changes) | all(self.axes.iter().map(|axis| axis.is_last))).named(&name("ends"));
+            begins = Signal::state(&name("begins"), 1, 1).when(self.was_taken, ends);
+        }
+        Stay { begins, ends, turn: Signal::counter(&name("turn"), TURN_BITS, self.was_taken & ends) }
+    }
+
+    /// The step as a kernel is told it.
+    pub fn tile(&self, job: &Descriptor) -> Vec<TileAxis> {
+        let axes = self.axes.iter().zip(&job.card.axes).enumerate().map(|(axis, (step, named))| {
+            let field = |field| job.axis(axis, field);
+            TileAxis {
+                origin: self.position(
+                    &format!("origin_{}", named.name),
+                    Some(axis),
+                    field(AxisField::Origin),
+                    field(AxisField::Size),
+                ),
+                size: self
+                    .ragged(Some(axis), field(AxisField::Size), field(AxisField::LastSize))
+                    .named(&format!("size_{}", named.name)),
+                is_first: step.is_first,
+                is_last: step.is_last,
+            }
+        });
+        axes.collect()
+    }
+
+    /// Whether there are tiles before and after this one on `axis`.
+    pub fn neighbours(&self, axis: Option<usize>) -> [Signal; 2] {
+        axis.map_or([Signal::low(); 2], |axis| [!self.axes[axis].is_first, !self.axes[axis].is_last])
+    }
+
+    /// A position on `axis`, which starts at `first` and grows by `step` a tile. A scalar has no axis.
+    pub fn position(&self, name: &str, axis: Option<usize>, first: Signal, step: Signal) -> Signal {
+        let Some(AxisStep { moves, wraps, .. }) = axis.map(|axis| self.axes[axis]) else { return first };
         let position = Signal::state(name, first.width(), first);
         position.when(wraps, first).when(moves, position.plus(step))
     }
@@ -79,7 +141,7 @@ impl Steps {
     }
 
     /// `usual`, or `last` in the last tile of `axis`.
-    pub fn ragged(&self, axis: usize, usual: Signal, last: Signal) -> Signal {
-        self.axes[axis].is_last.mux(last, usual)
+    pub fn ragged(&self, axis: Option<usize>, usual: Signal, last: Signal) -> Signal {
+        axis.map_or(usual, |axis| self.axes[axis].is_last.mux(last, usual))
     }
 }

@@ -1,8 +1,9 @@
 use alloc::string::ToString;
+use alloc::vec;
 
 use super::*;
-use crate::card::tests::stencil_card;
-use crate::{Format, Layout};
+use crate::card::tests::{operand, stencil_card};
+use crate::{Axis, Direction, Fill, Format, KernelKind, Layout, Padding};
 
 fn dense(address: u64, shape: [u32; 2]) -> Tensor {
     Tensor { address, shape: shape.into(), layout: Layout::dense(1, shape.into()) }
@@ -105,7 +106,82 @@ fn an_output_is_exactly_its_input_or_apart_from_it() {
 fn an_address_leads_back_to_its_step() {
     let plan = plain().plan(&stencil_card()).unwrap();
     let (x, y) = (16, 9);
-    assert_eq!(plan.step_touching(0, x + 40 * y, 1), Some(3), "the halo of the tile to the left");
-    assert_eq!(plan.step_touching(1, 4096 + x + 40 * y, 1), Some(4));
-    assert_eq!(plan.step_touching(1, 0, 8), None);
+    assert_eq!(plan.step_touching(&stencil_card(), 0, x + 40 * y, 1), Some(3), "the halo of the tile to the left");
+    assert_eq!(plan.step_touching(&stencil_card(), 1, 4096 + x + 40 * y, 1), Some(4));
+    assert_eq!(plan.step_touching(&stencil_card(), 1, 0, 8), None);
+}
+
+#[test]
+fn scale_and_padding_decide_the_extent() {
+    let extent = |padding, size, output_size| {
+        let mut card = stencil_card();
+        (card.operands[0].padding, card.operands[0].axes[0].scale, card.operands[1].axes[0].scale) = (padding, 2, 3);
+        let rows = if padding == Padding::None { 7 } else { 5 };
+        job(dense(0, [size, rows]), dense(4096, [output_size, 5]))
+            .plan(&card)
+            .map(|plan| plan.region.shape[0])
+            .map_err(|error| error.to_string())
+    };
+    assert_eq!([9, 10].map(|size| extent(Padding::Edge, size, 15)), [Ok(5), Ok(5)]);
+    assert_eq!([9, 10].map(|size| extent(Padding::None, size, 12)), [Ok(4), Ok(4)]);
+    assert!(extent(Padding::None, 11, 12).unwrap_err().contains("5 and 4"));
+    assert!(extent(Padding::Edge, 10, 16).unwrap_err().contains("no multiple of its scale of 3"));
+}
+
+#[test]
+fn only_legal_tiles_pass() {
+    let card = |change: fn(&mut Axis)| {
+        let mut card = stencil_card();
+        change(&mut card.axes[0]);
+        card
+    };
+    let narrow = Job { tile: Some([6, 8].into()), ..plain() };
+    assert_refused(&narrow, &card(|x| x.is_fixed = true), "fixed at 16");
+    assert_refused(&narrow, &card(|x| x.multiple = 4), "tile is 6 on x, but the kernel needs a multiple of 4");
+    assert_refused(&plain(), &card(|x| x.is_whole = true), "40 elements on x");
+    let odd = Tile { offset: [1].into(), shape: [4, 4].into() };
+    assert_refused(&Job { coverage: Coverage::Region(odd), ..plain() }, &card(|x| x.multiple = 2), "offset is 1");
+    assert!(narrow.plan(&card(|x| x.multiple = 2)).is_ok());
+    assert_eq!(plain().plan(&card(|x| x.is_sized = false)).unwrap().last_tile, [16, 4].into());
+}
+
+#[test]
+fn reflect_needs_a_halo_smaller_than_the_tensor_and_reads_past_its_region() {
+    let mut card = stencil_card();
+    (card.operands[0].padding, card.operands[0].halo.before[0]) = (Padding::Reflect, 5);
+    assert_refused(&job(dense(0, [5, 2]), dense(4096, [5, 2])), &card, "`src` has 5 elements on x");
+    let corner = Job { coverage: Coverage::Region(Tile { offset: [0, 0].into(), shape: [1, 1].into() }), ..plain() };
+    assert_eq!(corner.plan(&card).unwrap().placements[0].touched.shape, [6, 2].into());
+}
+
+#[test]
+fn an_accumulation_is_never_interrupted_or_fed_a_guess() {
+    let mut card = Card {
+        operands: vec![operand("src", Direction::Input, &[0, 1]), operand("sums", Direction::Output, &[1])],
+        ..stencil_card()
+    };
+    let sums = |width| job(dense(0, [width, 20]), dense(4096, [20, 1]));
+    assert!(sums(40).plan(&card).is_ok());
+    assert_refused(
+        &Job { order: Some(Order::COLUMN_MAJOR), ..sums(40) },
+        &card,
+        "`sums` accumulates along x, so that axis must be inside",
+    );
+    assert_refused(&sums(0), &card, "on which the job is empty");
+
+    card.axes[0].is_sized = false;
+    assert!(sums(32).plan(&card).is_ok());
+    assert_refused(&sums(40), &card, "neutral input.src.value");
+    card.operands[0].fill = Some(Fill::Bits(0));
+    assert!(sums(40).plan(&card).is_ok());
+}
+
+#[test]
+fn a_parameter_is_given_or_has_a_default() {
+    let mut card = stencil_card();
+    let with_gain = |gain: i32| Job { params: vec![Some(gain.into())], ..plain() };
+    assert_eq!([plain(), with_gain(-1)].map(|job| job.plan(&card).unwrap().params), [[3], [0xff]]);
+    assert_refused(&with_gain(128), &card, "`gain` is of type i8, which cannot hold 128");
+    card.params[0].default = None;
+    assert_refused(&plain(), &card, "`gain` has no default");
 }

@@ -1,13 +1,15 @@
 //! From a stream of groups to their neighbourhoods.
 
-use super::{Geometry, Slot};
+use tilewright_model::{Halo, bits_for};
+
 use crate::rtl::{Ram, RamStyle, Signal, concat};
+use crate::socket::groups::{Geometry, Slot};
 
 /// The cycles of one delay line: for its address, its RAM, and a register after that.
 const LINE_LATENCY: u32 = 3;
 
 fn axes_with_lines(geometry: &Geometry) -> Vec<usize> {
-    (1..geometry.card.rank()).rev().filter(|&axis| geometry.warm_up[axis] > 0).collect()
+    (1..geometry.warm_up.len()).rev().filter(|&axis| geometry.warm_up[axis] > 0).collect()
 }
 
 /// The cycles from a group to the window that it completes, for every input alike.
@@ -16,20 +18,19 @@ pub(super) fn latency(geometry: &Geometry) -> u32 {
 }
 
 /// Returns the window: its rows, y fastest, each of `lanes` elements and their halo.
-pub(super) fn gather(geometry: &Geometry, input: usize, group: Signal, slot: &Slot) -> Signal {
-    let halo = geometry.card.operands[input].halo;
+pub(super) fn gather(geometry: &Geometry, input: usize, halo: Halo, group: Signal, slot: &Slot) -> Signal {
     // The same group of each row of the window.
     let (mut column, mut slot) = (vec![group], slot.clone());
     for axis in axes_with_lines(geometry) {
-        let name = format!("line_{}", geometry.card.axes[axis].name);
+        let name = format!("line{axis}");
         let ages = delay_line(geometry, &name, axis, halo.total(axis), concat(column.iter().copied()), &slot);
         let row = |row: u32, age: &Signal| age.bits(row * group.width()..(row + 1) * group.width());
         column = (0..column.len() as u32).flat_map(|index| ages.iter().map(move |age| row(index, age))).collect();
         slot = slot.after(&name, LINE_LATENCY);
     }
 
-    let arrives = slot.valid & slot.beat.is_last_beat;
-    let row_bits = 8 * geometry.element_bytes(input) * (geometry.card.lanes + halo.total(0));
+    let arrives = slot.has_group();
+    let row_bits = 8 * geometry.tracks[input].item_bytes * (geometry.lanes + halo.total(0));
     concat(column.into_iter().enumerate().map(|(row, group)| {
         let recent = Signal::register(&format!("row{row}"), (geometry.warm_up[0] + 1) * group.width());
         recent.when(arrives, concat([recent.above_bit(group.width()), group])).bits(0..row_bits)
@@ -46,12 +47,11 @@ fn delay_line(geometry: &Geometry, name: &str, axis: usize, count: u32, newest: 
     let all = concat([older, newest]);
     if count > 0 {
         let depth: u64 = (0..axis).map(|inner| u64::from(geometry.turns(inner))).product();
-        let bits = tilewright_model::bits_for(depth - 1);
+        let bits = bits_for(depth - 1);
         let place = (0..axis).rev().fold(Signal::zero(bits), |place, inner| {
             (place * u64::from(geometry.turns(inner))).plus(slot.beat.indices[inner])
         });
-        let (place, arrives) =
-            (later(place, "place", 1), (slot.valid & slot.beat.is_last_beat).pulse(&format!("{name}_reads")));
+        let (place, arrives) = (later(place, "place", 1), slot.has_group().pulse(&format!("{name}_reads")));
         let ram = Ram {
             depth,
             style: RamStyle::Any,

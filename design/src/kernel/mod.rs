@@ -1,0 +1,313 @@
+//! The `[kernel]` table.
+
+mod builtin;
+mod cores;
+mod hls;
+mod ports;
+mod sources;
+mod wiring;
+
+use std::path::{Path, PathBuf};
+
+pub use builtin::Builtin;
+pub use cores::{FloatCore, FloatOperation};
+pub use hls::HlsArray;
+use indexmap::IndexMap;
+use serde::Deserialize;
+pub use sources::VerilogKernel;
+use tilewright_model::{Card, Direction, Fill, KernelKind};
+pub use wiring::{ArrayPin, Pin, Role, TileFact, Wiring};
+
+use crate::error::{Invalid, in_range};
+use crate::operand::key_of;
+
+const MAX_LANES: u32 = 256;
+const MAX_LATENCY: u32 = 1024;
+/// Verilog promises vectors of this width, and no more.
+const MAX_WINDOW_BITS: u64 = 1 << 16;
+
+/// What sits in the socket.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kernel {
+    /// One of Tilewright's own.
+    Builtin {
+        /// Which.
+        builtin: Builtin,
+        /// The elements that it takes a cycle, if it has a window.
+        lanes: u32,
+    },
+    /// A module of the user's.
+    Verilog(Box<VerilogKernel>),
+    /// The CPU, through the register window.
+    Host,
+    /// An `hls` kernel with no sources yet. Only its C++ skeleton can be generated.
+    Unwritten,
+}
+
+impl Kernel {
+    /// The user's module, if it is one.
+    pub fn verilog(&self) -> Option<&VerilogKernel> {
+        match self {
+            Self::Verilog(kernel) => Some(kernel),
+            _ => None,
+        }
+    }
+}
+
+/// The ports of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Interface {
+    /// A RAM port and a handshake for each operand.
+    Memory,
+    /// Neighbourhoods in, results out.
+    Window {
+        /// The elements of a row that it takes a cycle.
+        lanes: u32,
+        /// The cycles from a neighbourhood to its result.
+        latency: u32,
+    },
+    /// AXI4-Stream, a tile a packet.
+    Stream,
+    /// Vitis HLS ports.
+    Hls {
+        /// The operands that are arrays or scalars. The others are streams.
+        arrays: Vec<HlsArray>,
+        /// Whether a read outside an array is let pass.
+        allows_stray_reads: bool,
+    },
+}
+
+/// How a kernel knows an operand.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attachment {
+    /// What the names of its ports start with.
+    pub port: String,
+    /// How an `hls` array is split.
+    pub partition: Option<Partition>,
+}
+
+/// A cyclic partition of an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Partition {
+    /// The operand's own axis that is split.
+    pub own: usize,
+    /// Into how many arrays.
+    pub banks: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct KernelTable {
+    builtin: Option<Builtin>,
+    interface: Option<InterfaceName>,
+    top: Option<String>,
+    sources: Option<Vec<PathBuf>>,
+    #[serde(rename = "crate")]
+    rust_crate: Option<PathBuf>,
+    simulation_sources: Option<Vec<PathBuf>>,
+    includes: Option<Vec<PathBuf>>,
+    defines: Option<IndexMap<String, sources::Literal>>,
+    parameters: Option<IndexMap<String, sources::Literal>>,
+    lanes: Option<u32>,
+    latency: Option<u32>,
+    stray_reads: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum InterfaceName {
+    Memory,
+    Window,
+    Stream,
+    Hls,
+    Host,
+}
+
+impl KernelTable {
+    pub fn kind(&self) -> KernelKind {
+        match (self.builtin, self.interface) {
+            (Some(Builtin::Copy), _) => KernelKind::Copy,
+            (_, Some(InterfaceName::Host)) => KernelKind::Host,
+            _ => KernelKind::Hardware,
+        }
+    }
+
+    /// Also notes on `card` what the kernel is told of its tiles, and which outputs start at a value.
+    pub fn check(self, card: &mut Card, attachments: &[Attachment], folder: &Path) -> Result<Kernel, Invalid> {
+        let interface = match (self.builtin, self.interface) {
+            (Some(builtin), None) => builtin.interface(),
+            (None, Some(interface)) => interface,
+            (Some(_), Some(_)) => {
+                return Err(Invalid::new(
+                    "kernel.interface",
+                    "a built-in kernel brings its own; give builtin or interface",
+                ));
+            }
+            (None, None) => return Err(Invalid::new("kernel", "it needs builtin, or interface with sources and top")),
+        };
+        self.check_keys(interface, card, attachments)?;
+        start_accumulators(interface, card)?;
+        let lanes = in_range(
+            "kernel.lanes",
+            self.lanes.unwrap_or(self.builtin.map_or(1, |builtin| builtin.lanes(card))),
+            1..=MAX_LANES,
+        )?;
+        check_operands(interface, card, lanes)?;
+        if let Some(builtin) = self.builtin {
+            return builtin.check(card).map(|()| Kernel::Builtin { builtin, lanes });
+        }
+        match interface {
+            InterfaceName::Host => return check_params_are_used(card, |_| false).map(|()| Kernel::Host),
+            InterfaceName::Hls if self.sources.is_none() && self.rust_crate.is_none() => return Ok(Kernel::Unwritten),
+            _ => {}
+        }
+
+        let (mut kernel, ports) = VerilogKernel::read(&self, &card.name, folder)?;
+        let mut matcher = wiring::Matcher::new(&kernel.top, ports);
+        ports::common(&mut matcher, card)?;
+        kernel.interface = match interface {
+            InterfaceName::Window => {
+                let missing = || {
+                    Invalid::new(
+                        "kernel.latency",
+                        "a window kernel must state the cycles from a window to its result; 0 if it has no register",
+                    )
+                };
+                ports::window(&mut matcher, card, attachments, lanes)?;
+                Interface::Window {
+                    lanes,
+                    latency: in_range("kernel.latency", self.latency.ok_or_else(missing)?, 0..=MAX_LATENCY)?,
+                }
+            }
+            InterfaceName::Stream => {
+                ports::stream(&mut matcher, card, attachments, lanes).map(|()| Interface::Stream)?
+            }
+            InterfaceName::Hls => {
+                let arrays = hls::ports(&mut matcher, card, attachments, lanes)?;
+                Interface::Hls { arrays, allows_stray_reads: self.stray_reads.unwrap_or(kernel.is_from_vitis()) }
+            }
+            _ => ports::memory(&mut matcher, card, attachments).map(|()| Interface::Memory)?,
+        };
+        kernel.wiring = matcher.finish()?;
+        check_params_are_used(card, |param| kernel.wiring.port(Role::Param(param)).is_some())?;
+        note_what_is_told(interface, card, &kernel.wiring)?;
+        Ok(Kernel::Verilog(Box::new(kernel)))
+    }
+
+    fn check_keys(&self, interface: InterfaceName, card: &Card, attachments: &[Attachment]) -> Result<(), Invalid> {
+        use InterfaceName::{Hls, Host, Stream, Window};
+        let has_module = self.builtin.is_none() && interface != Host;
+        let keys = [
+            ("top", self.top.is_some(), has_module),
+            ("sources", self.sources.is_some(), has_module),
+            ("crate", self.rust_crate.is_some(), has_module),
+            ("simulation_sources", self.simulation_sources.is_some(), has_module),
+            ("includes", self.includes.is_some(), has_module),
+            ("defines", self.defines.is_some(), has_module),
+            ("parameters", self.parameters.is_some(), has_module),
+            ("lanes", self.lanes.is_some(), matches!(interface, Window | Stream | Hls)),
+            ("latency", self.latency.is_some(), has_module && interface == Window),
+            ("stray_reads", self.stray_reads.is_some(), interface == Hls),
+        ];
+        let what = format!(
+            "{} kernel",
+            self.builtin.map_or(format!("a {interface:?}"), |builtin| format!("the built-in {builtin:?}"))
+        )
+        .to_lowercase();
+        if let Some((key, ..)) = keys.into_iter().find(|&(_, is_given, applies)| is_given && !applies) {
+            return Err(Invalid::new(format!("kernel.{key}"), format!("{what} takes no {key}")));
+        }
+        match attachments.iter().position(|attachment| attachment.partition.is_some() && interface != Hls) {
+            Some(operand) => Err(Invalid::new(
+                format!("{}.partition", key_of(&card.operands[operand])),
+                format!("{what} has no arrays to partition"),
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+fn start_accumulators(interface: InterfaceName, card: &mut Card) -> Result<(), Invalid> {
+    let can_read_back = !matches!(interface, InterfaceName::Window | InterfaceName::Stream);
+    for index in Vec::from_iter(card.operands_going(Direction::Output).map(|(index, _)| index)) {
+        if !can_read_back {
+            refuse_accumulation(card, index, &format!("a {interface:?} kernel").to_lowercase())?;
+        } else if card.operands[index].axes.len() < card.rank() {
+            card.operands[index].fill.get_or_insert(Fill::Bits(0));
+        }
+    }
+    Ok(())
+}
+
+/// `writer` can only write the output `index`, and never sees what it holds.
+fn refuse_accumulation(card: &Card, index: usize, writer: &str) -> Result<(), Invalid> {
+    let output = &card.operands[index];
+    match card.accumulated_axes(output).next().map(|axis| &card.axes[axis].name) {
+        Some(axis) => Err(Invalid::new(
+            format!("{}.axes", key_of(output)),
+            format!(
+                "it lacks {axis} and so accumulates, but {writer} cannot read an output back; list {axis} in tiling.whole if one tile spans it"
+            ),
+        )),
+        None => Ok(()),
+    }
+}
+
+fn check_operands(interface: InterfaceName, card: &Card, lanes: u32) -> Result<(), Invalid> {
+    if matches!(interface, InterfaceName::Memory | InterfaceName::Host) {
+        return Ok(());
+    }
+    for operand in &card.operands {
+        let refuse = |problem: String| Err(Invalid::new(key_of(operand), problem));
+        let Some(element_bytes) = operand.format.element_bytes() else {
+            return refuse(format!("a {interface:?} kernel needs a typed element, not \"bytes\"").to_lowercase());
+        };
+        if interface != InterfaceName::Window {
+            continue;
+        }
+        if !operand.axes.iter().map(|own| (own.axis, own.scale)).eq((0..card.rank()).map(|axis| (axis, 1))) {
+            return refuse(
+                "a window slides over every axis in order, with no scale; use the memory, stream or hls interface"
+                    .into(),
+            );
+        }
+        let bits = ports::window_bits(operand, element_bytes, lanes);
+        if bits > MAX_WINDOW_BITS {
+            return refuse(format!(
+                "its window of {lanes} lanes is {bits} bits wide, and the limit is {MAX_WINDOW_BITS}; use fewer lanes, or the memory interface"
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn check_params_are_used(card: &Card, has_port: impl Fn(usize) -> bool) -> Result<(), Invalid> {
+    let is_fill = |param| card.operands.iter().any(|operand| operand.fill == Some(Fill::Param(param)));
+    match (0..card.params.len())
+        .find(|&param| !has_port(param) && !is_fill(param))
+        .map(|param| &card.params[param].name)
+    {
+        Some(name) => Err(Invalid::new(
+            format!("param.{name}"),
+            format!("it would have no effect: the kernel has no input `{name}`, and no value or init names it"),
+        )),
+        None => Ok(()),
+    }
+}
+
+/// A kernel that does not take an axis's size gets whole tiles on it, and one that addresses them gets the design's.
+fn note_what_is_told(interface: InterfaceName, card: &mut Card, wiring: &Wiring) -> Result<(), Invalid> {
+    for axis in (0..card.rank()).filter(|_| interface != InterfaceName::Window) {
+        let is_sized = wiring.wires().any(|(_, role)| match role {
+            Role::Tile { axis: told, fact: TileFact::Size, .. } => told == axis,
+            Role::Operand(operand, Pin::LastByte) => card.operands[operand].own_axis(axis) == Some(0),
+            _ => false,
+        });
+        card.axes[axis].is_sized = is_sized;
+        card.axes[axis].is_fixed |= !is_sized && interface != InterfaceName::Stream;
+    }
+    let is_stream = |output: usize| wiring.port(Role::Operand(output, Pin::TData)).is_some();
+    card.operands_going(Direction::Output)
+        .filter(|(output, _)| is_stream(*output))
+        .try_for_each(|(output, _)| refuse_accumulation(card, output, "an axis port"))
+}

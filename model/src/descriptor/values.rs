@@ -1,0 +1,110 @@
+//! From a plan to the value of each field, in two's complement.
+
+use alloc::vec::Vec;
+
+use super::{AxisField, Field, OperandField, WalkField};
+use crate::{Card, Direction, Operand, Placement, Plan, Shape};
+
+/// The offset and value of every descriptor register of `card`, for `plan`. A plan without tiles has none.
+pub fn registers(card: &Card, plan: &Plan) -> Vec<(u32, u32)> {
+    if plan.tiler.count() == 0 {
+        return Vec::new();
+    }
+    let halves = |field: Field| {
+        let bits = field.bits(card);
+        let value = value(field, card, plan) & (u64::MAX >> (64 - bits));
+        (0..bits.div_ceil(32)).map(move |half| (field.offset() + 4 * half, (value >> (32 * half)) as u32))
+    };
+    Field::all(card).into_iter().flat_map(halves).collect()
+}
+
+fn value(field: Field, card: &Card, plan: &Plan) -> u64 {
+    let walker =
+        |operand: usize| Walker { card, plan, operand: &card.operands[operand], placement: &plan.placements[operand] };
+    match field {
+        Field::Axis { axis, field } => match field {
+            AxisField::LastTile => u64::from(plan.tiler.grid()[axis] - 1),
+            AxisField::InnerAxes => plan.order.inside(axis).map(|inner| 1 << inner).sum(),
+            AxisField::Origin => i64::from(plan.region.offset[axis]) as u64,
+            AxisField::Size => plan.tile[axis].into(),
+            AxisField::LastSize => plan.last_tile[axis].into(),
+        },
+        Field::Param { param } => plan.params[param],
+        Field::Operand { operand, field } => walker(operand).operand_value(field),
+        Field::Jump { operand, axis } => walker(operand).jump(axis),
+        Field::Walk { operand, own, field } => walker(operand).walk_value(own, field),
+    }
+}
+
+struct Walker<'a> {
+    card: &'a Card,
+    plan: &'a Plan,
+    operand: &'a Operand,
+    placement: &'a Placement,
+}
+
+impl Walker<'_> {
+    fn pitch(&self, own: usize) -> u64 {
+        self.placement.touched.layout.pitch_bytes[own]
+    }
+
+    /// `elements` in the unit of the axis `own`.
+    fn units(&self, own: usize, elements: u32) -> u64 {
+        u64::from(elements) * if own == 0 { self.pitch(0) } else { 1 }
+    }
+
+    fn operand_value(&self, field: OperandField) -> u64 {
+        let Placement { reach, buffer, halo, .. } = self.placement;
+        let is_outside = reach.inside.shape.is_empty();
+        match field {
+            OperandField::Address if self.operand.direction == Direction::Input => reach.whole.address,
+            OperandField::Address => reach.inside.address,
+            OperandField::Outside => is_outside.into(),
+            OperandField::Skip if is_outside => 0,
+            OperandField::Skip => {
+                let words: u64 =
+                    (1..self.operand.axes.len()).map(|own| u64::from(reach.lead[own]) * buffer.pitch_words[own]).sum();
+                words * u64::from(self.card.word_bytes) + self.units(0, reach.lead[0])
+            }
+            OperandField::LastRowSpan => self.units(0, self.operand.scaled(self.plan.last_tile)[0]) - 1,
+            OperandField::ElementBytes => self.pitch(0),
+            // Then every input that reuses changes its tile at every step, and they can share one FIFO.
+            OperandField::Reuse => {
+                let innermost = self.plan.order.axes().find(|&axis| self.plan.tiler.grid()[axis] > 1);
+                (innermost == Some(self.operand.axes[0].axis)).into()
+            }
+            OperandField::Overlap => self.units(0, halo.total(0)),
+        }
+    }
+
+    fn jump(&self, axis: usize) -> u64 {
+        let step = self.operand.scaled(self.plan.tile);
+        let step_bytes =
+            |axis| self.operand.own_axis(axis).map_or(0, |own| u64::from(step[own]).wrapping_mul(self.pitch(own)));
+        let rewind = |inner: usize| step_bytes(inner).wrapping_mul(u64::from(self.plan.tiler.grid()[inner] - 1));
+        self.plan.order.inside(axis).map(rewind).fold(step_bytes(axis), u64::wrapping_sub)
+    }
+
+    fn walk_value(&self, own: usize, field: WalkField) -> u64 {
+        let Placement { reach, halo, buffer, mirrored_after, .. } = self.placement;
+        let inside = reach.inside.shape[own];
+        let size = |tile: Shape| self.operand.scaled(tile)[own];
+        let span = |elements: u32| self.units(own, elements).saturating_sub(1);
+        let bytes = |field| self.walk_value(own, field).wrapping_mul(self.pitch(own));
+        match (field, self.operand.direction) {
+            (WalkField::Pitch, _) => self.pitch(own),
+            (WalkField::BufferPitch, _) => buffer.pitch_words[own],
+            (WalkField::Span, _) => span(size(self.plan.tile) + halo.total(own)),
+            (WalkField::LastSpan, Direction::Input) => span(size(self.plan.last_tile) + halo.total(own)),
+            // Only a job of one tile overhangs its output, so the engine has no need to clip.
+            (WalkField::LastSpan, Direction::Output) => span(size(self.plan.tiler.last_shape()).min(inside)),
+            (WalkField::Start, _) => self.units(own, reach.lead[own]).wrapping_neg(),
+            (WalkField::Step, _) => self.units(own, size(self.plan.tile)),
+            (WalkField::Limit, _) => span(inside),
+            (WalkField::MirrorSpan, _) => self.units(own, mirrored_after[own]),
+            (WalkField::StartBytes, _) => bytes(WalkField::Start),
+            (WalkField::StepBytes, _) => bytes(WalkField::Step),
+            (WalkField::LimitBytes, _) => bytes(WalkField::Limit),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A tensor that a kernel reads or writes, and how its axes follow the job's.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Element, Halo, Shape};
+
+/// Which way an operand's tiles travel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Direction {
+    /// From memory to the kernel.
+    Input,
+    /// From the kernel to memory.
+    Output,
+}
+
+impl Direction {
+    /// Its name in a design file.
+    pub const fn name(self) -> &'static str {
+        ["input", "output"][self as usize]
+    }
+}
+
+/// A tensor that the kernel reads or writes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Operand {
+    /// Its name.
+    pub name: String,
+    /// Input or output.
+    pub direction: Direction,
+    /// What its buffers hold.
+    pub format: Format,
+    /// Its own axes, the contiguous one first. A scalar has none.
+    pub axes: Vec<OperandAxis>,
+    /// Its halo, on its own axes. A job may give a raw input another.
+    pub halo: Halo,
+    /// What an input holds outside its tensor.
+    pub padding: Padding,
+    /// An input's padding value, if the design states one. What an output's tiles start as, if anything.
+    pub fill: Option<Fill>,
+}
+
+/// One axis of an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OperandAxis {
+    /// The job's axis that it follows.
+    pub axis: usize,
+    /// Its elements for each of the job's.
+    pub scale: u32,
+}
+
+/// What an operand's buffers hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Format {
+    /// One type of element, in a layout fixed by the design's tile.
+    Typed {
+        /// The type of a channel.
+        element: Element,
+        /// Interleaved channels an element.
+        channels: u32,
+    },
+    /// Any element, tile and halo that fit.
+    Raw {
+        /// The size of each buffer.
+        buffer_bytes: u32,
+    },
+}
+
+/// What lies outside an input, as in `numpy.pad`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Padding {
+    /// The operand's fill, or zero.
+    #[default]
+    Constant,
+    /// The nearest element.
+    Edge,
+    /// The tensor's mirror image, in which the border element is not repeated.
+    Reflect,
+    /// Nothing: the job shrinks until every halo lies inside the tensor.
+    None,
+}
+
+/// A value for every channel of an element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fill {
+    /// These bits.
+    Bits(u64),
+    /// Those of the parameter with this index.
+    Param(usize),
+}
+
+impl Format {
+    /// The size of an element with all its channels, where the design fixes it.
+    pub fn element_bytes(self) -> Option<u64> {
+        match self {
+            Self::Typed { element, channels } => Some(u64::from(element.bytes()) * u64::from(channels)),
+            Self::Raw { .. } => None,
+        }
+    }
+
+    /// The type of a channel. A raw operand is filled byte by byte.
+    pub fn scalar(self) -> Element {
+        match self {
+            Self::Typed { element, .. } => element,
+            Self::Raw { .. } => Element::U8,
+        }
+    }
+}
+
+impl Padding {
+    /// Whether it repeats elements of the tensor.
+    pub fn mirrors(self) -> bool {
+        matches!(self, Self::Edge | Self::Reflect)
+    }
+}
+
+impl Operand {
+    /// The axes of its buffers. A scalar is a row of one element.
+    pub fn buffer_rank(&self) -> usize {
+        self.axes.len().max(1)
+    }
+
+    /// Which of its own axes follows the job's `axis`.
+    pub fn own_axis(&self, axis: usize) -> Option<usize> {
+        self.axes.iter().position(|own| own.axis == axis)
+    }
+
+    /// A box of the job in this operand's axes and elements, without halo.
+    pub fn scaled(&self, shape: Shape) -> Shape {
+        Shape::from_fn(|own| self.axes.get(own).map_or(1, |own| shape[own.axis].saturating_mul(own.scale)))
+    }
+
+    /// Its tile for the job's `tile`, with the design's halo.
+    pub fn tile(&self, tile: Shape) -> Shape {
+        self.halo.around(self.scaled(tile))
+    }
+
+    /// The job's extent that a tensor of `size` on the axis `own` implies.
+    pub fn implied_extent(&self, own: usize, size: u32, halo: &Halo) -> u32 {
+        let size = if self.padding == Padding::None { size.saturating_sub(halo.total(own)) } else { size };
+        size.div_ceil(self.axes[own].scale)
+    }
+
+    /// The smallest tensor of whole steps for a job of `extent`.
+    pub fn tensor_shape(&self, extent: Shape) -> Shape {
+        if self.padding == Padding::None { self.tile(extent) } else { self.scaled(extent) }
+    }
+}

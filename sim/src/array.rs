@@ -1,0 +1,113 @@
+//! Arrays whose type is known only at run time, as those of files and of `verify` are.
+
+use fastrand::Rng;
+use ndarray::ArrayViewD;
+use tilewright_host::{Device, Element, Error, Form, JobBuilder, Scalar, Tensor, with_scalar};
+use tilewright_model::{Card, Direction, Format, Job, Operand, Shape};
+
+/// What a dense array is, without its contents.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// The type of its scalars.
+    pub element: Element,
+    /// As numpy gives it.
+    pub shape: Vec<usize>,
+}
+
+/// A dense array, little-endian, with its last axis contiguous.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Array {
+    /// Its type and shape.
+    pub header: Header,
+    /// Its contents.
+    pub bytes: Vec<u8>,
+}
+
+/// A tensor on a device, whatever its type.
+pub trait Uploaded {
+    /// Gives it to `job` as `operand`.
+    fn bind<'a>(&self, job: JobBuilder<'a>, operand: &Operand) -> JobBuilder<'a>;
+
+    /// Its contents.
+    fn download(&self) -> Result<Array, Error>;
+}
+
+impl Header {
+    /// The array that `operand` takes for a tensor of `shape`. A raw operand takes its element from `like`.
+    pub fn of_operand(
+        card: &Card,
+        operand: &Operand,
+        shape: Shape,
+        like: Option<(&Operand, &Self)>,
+    ) -> Result<Self, Error> {
+        Ok(match (operand.format, like) {
+            (Format::Raw { .. }, Some((other, like))) if other.axes.len() == operand.axes.len() => {
+                Self { element: like.element, shape: like.form(card, other)?.array_shape(shape) }
+            }
+            _ => Self { element: operand.format.scalar(), shape: Form::declared(operand).array_shape(shape) },
+        })
+    }
+
+    /// How its axes stand to those of `operand`, if that takes it.
+    pub fn form(&self, card: &Card, operand: &Operand) -> Result<Form, Error> {
+        Form::of(card, operand, self.element, &self.shape)
+    }
+
+    /// A job on arrays like `headers`, one for each operand, to try the rules on.
+    pub fn job<'a>(card: &Card, headers: impl IntoIterator<Item = &'a Self>) -> Result<Job, Error> {
+        let tensors = card.operands.iter().zip(headers).map(|(operand, header)| {
+            let form = header.form(card, operand)?;
+            Ok((form.shape(&header.shape), header.element.bytes().saturating_mul(form.channels() as u32)))
+        });
+        Ok(Job::of_dense(tensors.collect::<Result<Vec<_>, Error>>()?))
+    }
+
+    /// A tensor for `operand` that holds `bytes`, or zeros if there are none.
+    /// With `scatter` it starts at a random offset, and has random gaps between its rows.
+    pub fn upload(
+        &self,
+        device: &Device,
+        operand: &Operand,
+        bytes: &[u8],
+        scatter: Option<&mut Rng>,
+    ) -> Result<Box<dyn Uploaded>, Error> {
+        let row_axes = 1 + usize::from(self.shape.len() > operand.axes.len());
+        with_scalar!(self.element, T => {
+            let tensor = match scatter {
+                Some(rng) => scattered::<T>(device, &self.shape, row_axes, rng)?,
+                None => device.tensor(&self.shape)?,
+            };
+            if !bytes.is_empty() {
+                let scalars = bytemuck::pod_collect_to_vec::<u8, T>(bytes);
+                tensor.write()?.assign(&ArrayViewD::from_shape(self.shape.clone(), &scalars).expect("an array has the bytes of its shape"));
+            }
+            Ok(Box::new(tensor))
+        })
+    }
+}
+
+/// The last `row_axes` of `shape` stay dense.
+fn scattered<T: Scalar>(device: &Device, shape: &[usize], row_axes: usize, rng: &mut Rng) -> Result<Tensor<T>, Error> {
+    let (start, mut strides, mut length) = (rng.usize(..4096), vec![0; shape.len()], 1);
+    for (inner_axes, axis) in (0..shape.len()).rev().enumerate() {
+        strides[axis] = length + if inner_axes < row_axes { 0 } else { rng.usize(..10) };
+        length = strides[axis] * shape[axis];
+    }
+    device.tensor(&[start + length])?.strided(start, shape, &strides)
+}
+
+impl<T: Scalar> Uploaded for Tensor<T> {
+    fn bind<'a>(&self, job: JobBuilder<'a>, operand: &Operand) -> JobBuilder<'a> {
+        match operand.direction {
+            Direction::Input => job.input(&operand.name, self),
+            Direction::Output => job.output(&operand.name, self),
+        }
+    }
+
+    fn download(&self) -> Result<Array, Error> {
+        let bytes =
+            bytemuck::cast_slice(self.read()?.as_standard_layout().as_slice().expect("it has the standard layout"))
+                .to_vec();
+        Ok(Array { header: Header { element: T::ELEMENT, shape: self.shape().into() }, bytes })
+    }
+}

@@ -1,0 +1,131 @@
+//! Drawing legal jobs, and making them simpler.
+
+use fastrand::Rng;
+use tilewright_host::{Element, Error, Number};
+use tilewright_model::{Axis, Card, Direction, MAX_RANK, Shape};
+
+use super::Verification;
+use crate::{Header, Profile};
+
+/// A random job spans up to this many of the design's tiles on an axis.
+const MOST_TILES_ACROSS: u32 = 3;
+/// More steps than this make a job slow and find nothing new, unless the user's arrays ask for them.
+const MOST_STEPS: u64 = 256;
+const MOST_DRAWS: usize = 1000;
+
+/// One job, in full.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Case {
+    /// Decides its data, its alignment, and the simulator's noise and stalls.
+    pub seed: u64,
+    /// Its size on each axis.
+    pub extent: Shape,
+    /// Its tile.
+    pub tile: Shape,
+    /// Its memory.
+    pub memory: Profile,
+    /// Whether its tensors are dense and start on a page.
+    pub is_aligned: bool,
+}
+
+/// The parts of a [`Case`] that are not left to chance.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pins {
+    /// The job's size, for each axis. Those of a given array's axes must be here.
+    pub extent: [Option<u32>; MAX_RANK],
+    /// The tile, for each axis.
+    pub tile: [Option<u32>; MAX_RANK],
+    /// In place of the hostile one.
+    pub memory: Option<Profile>,
+    /// Keeps tensors dense and on page boundaries.
+    pub is_aligned: bool,
+}
+
+/// Floats are small and exact, so that a kernel's sums stay finite.
+pub(super) fn random_bits(element: Element, rng: &mut Rng) -> u64 {
+    let float = Number::Real(f64::from(rng.i32(-512..512)) / 128.0);
+    element.encode(float).filter(|_| element.is_float()).unwrap_or_else(|| rng.u64(..) >> (64 - 8 * element.bytes()))
+}
+
+fn random_tile(axis: &Axis, extent: u32, rng: &mut Rng) -> u32 {
+    let least = if axis.is_whole { extent.clamp(1, axis.tile).div_ceil(axis.multiple) } else { 1 };
+    if axis.is_fixed || rng.u8(..3) == 0 {
+        axis.tile
+    } else {
+        axis.multiple * rng.u32(least..=axis.tile / axis.multiple)
+    }
+}
+
+fn random_extent(axis: &Axis, rng: &mut Rng) -> u32 {
+    let tiles = if axis.is_whole { 1 } else { rng.u32(1..=MOST_TILES_ACROSS) };
+    if rng.u8(..3) == 0 { tiles * axis.tile } else { rng.u32(1..=tiles * axis.tile) }
+}
+
+impl Verification {
+    pub(super) fn draw(&self, card: &Card, seed: u64) -> Result<Case, Error> {
+        let (mut rng, pins) = (Rng::with_seed(seed), &self.pins);
+        let mut draw = || {
+            let extent = Shape::from_fn(|axis| {
+                pins.extent[axis].or_else(|| Some(random_extent(card.axes.get(axis)?, &mut rng))).unwrap_or(1)
+            });
+            let tile = Shape::from_fn(|axis| {
+                pins.tile[axis].or_else(|| Some(random_tile(card.axes.get(axis)?, extent[axis], &mut rng))).unwrap_or(1)
+            });
+            Case { seed, extent, tile, memory: pins.memory.unwrap_or(Profile::Hostile), is_aligned: pins.is_aligned }
+        };
+        let is_quick = |case: &Case| {
+            let least = self.steps(card, &Case { tile: card.tile(), ..*case });
+            self.steps(card, case).is_ok_and(|steps| least.is_ok_and(|least| steps <= MOST_STEPS.max(8 * least)))
+        };
+        let case = (0..MOST_DRAWS).map(|_| draw()).find(is_quick).unwrap_or_else(draw);
+        self.steps(card, &case).map(|_| case)
+    }
+
+    /// The steps of a case, if it is legal.
+    fn steps(&self, card: &Card, case: &Case) -> Result<u64, Error> {
+        let mut job = Header::job(card, &self.headers(card, case)?)?;
+        (job.tile, job.params) =
+            (Some(case.tile), self.param_values(card, &mut Rng::with_seed(case.seed)).into_iter().map(Some).collect());
+        Ok(job.plan(card)?.tiler.count())
+    }
+
+    pub(super) fn headers(&self, card: &Card, case: &Case) -> Result<Vec<Header>, Error> {
+        let like = self.given(0).map(|array| (&card.operands[0], &array.header));
+        let headers = card.operands.iter().enumerate().map(|(index, operand)| {
+            let mut shape = operand.tensor_shape(case.extent);
+            // An input with a scale need not fill its last step.
+            for (own, followed) in operand.axes.iter().enumerate().filter(|_| operand.direction == Direction::Input) {
+                shape[own] = shape[own].saturating_sub((case.seed % u64::from(followed.scale)) as u32);
+            }
+            self.given(index)
+                .map_or_else(|| Header::of_operand(card, operand, shape, like), |given| Ok(given.header.clone()))
+        });
+        headers.collect()
+    }
+
+    /// Legal cases that are a step plainer or smaller than `case`, the boldest first.
+    pub(super) fn simpler_cases(&self, card: &Card, case: &Case) -> Vec<Case> {
+        let mut cases = vec![Case { memory: Profile::Near, ..*case }, Case { is_aligned: true, ..*case }];
+        for axis in 0..card.rank() {
+            let with = |mut shape: Shape, size| {
+                shape[axis] = size;
+                shape
+            };
+            cases.push(Case { tile: with(case.tile, card.axes[axis].tile), ..*case });
+            let (size, tile) = (case.extent[axis], case.tile[axis]);
+            let narrower = [tile / 2, tile - 1].into_iter().filter(|_| tile != card.axes[axis].tile);
+            cases.extend(narrower.map(|size| Case { tile: with(case.tile, size), ..*case }));
+            let is_given =
+                |operand: usize| self.given(operand).is_some() && card.operands[operand].own_axis(axis).is_some();
+            let sizes = [1, size / 2, size.saturating_sub(tile), size - size / 8, size.saturating_sub(1)];
+            let sizes = sizes.into_iter().filter(|&size| size > 0 && !(0..card.operands.len()).any(is_given));
+            cases.extend(sizes.map(|size| Case { extent: with(case.extent, size), ..*case }));
+        }
+        cases.dedup();
+        cases.retain(|simpler| {
+            simpler != case
+                && [simpler.tile, card.tile()].iter().all(|&tile| self.steps(card, &Case { tile, ..*simpler }).is_ok())
+        });
+        cases
+    }
+}
