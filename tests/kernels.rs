@@ -132,7 +132,7 @@ fn verify_passes_every_example() {
 fn verify_shrinks_a_failure_and_prints_the_command_that_replays_it() {
     let failures = [
         ("stream", "bug=2", "'x=2' --tile 'x=1' --memory near", "dst[1] is"),
-        ("hls", "bug=4", "'x=15' --tile 'x=6' --memory near", "dst[14] is"),
+        ("hls", "bug=4", "'x=3' --tile 'x=6' --memory near", "dst[2] is"),
         ("hls", "bug=2", "'x=13'", "outside its tile"),
     ];
     for (interface, bug, smallest, problem) in failures {

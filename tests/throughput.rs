@@ -5,8 +5,24 @@ mod common;
 use std::collections::BTreeMap;
 use std::fs;
 
-use common::{in_project, tilewright};
+use common::{PATIENCE, design, in_project, noise, open, options, tilewright};
+use indexmap::IndexMap;
+use ndarray::Array4;
 use serde::Deserialize;
+use tilewright_design::Design;
+use tilewright_host::{Counters, Device};
+use tilewright_sim::{Profile, Simulator};
+
+/// The words of each workload, if a band of tiles reads each of its own once.
+const ONCE_A_BAND: [(&str, f64); 7] = [
+    ("copy_1080p", 259_200.0),
+    ("stencil3_small", 43_040.0),
+    ("stencil5_1080p", 290_880.0),
+    ("rgb_unaligned", 59_160.0),
+    ("volume_7pt", 97_344.0),
+    ("matrix_blocks", 131_072.0),
+    ("one_tile", 8.0),
+];
 
 #[derive(Deserialize, Debug)]
 struct Cell {
@@ -24,16 +40,16 @@ fn bench(scheme: &str) -> BTreeMap<(String, String), Cell> {
 }
 
 #[test]
-fn the_engine_fills_the_bus_and_moves_no_more_than_the_best_peer() {
+fn the_engine_fills_the_bus_reads_each_band_once_and_keeps_up_with_idma() {
     let (double, simplex) = (bench("double"), bench("simplex"));
-    for workload in ["copy_1080p", "matrix_blocks"] {
-        for memory in ["near", "ddr", "pcie"] {
-            let key = (workload.into(), memory.into());
-            for cell in [&double[&key], &simplex[&key]] {
-                assert!(cell.read_beats.min(cell.write_beats) >= 0.98 * cell.cycles, "{cell:?}");
-            }
-            assert!(simplex[&key].cycles <= 1.02 * double[&key].cycles, "{key:?}");
-        }
+    for (key, cell) in
+        double.iter().filter(|((workload, _), _)| ["copy_1080p", "matrix_blocks"].contains(&workload.as_str()))
+    {
+        assert!(
+            [cell, &simplex[key]].iter().all(|cell| cell.read_beats.min(cell.write_beats) >= 0.98 * cell.cycles),
+            "{key:?}"
+        );
+        assert!(simplex[key].cycles <= 1.02 * cell.cycles, "{key:?}");
     }
 
     let peers = fs::read_to_string(in_project("benches/peers/cycles.csv")).unwrap();
@@ -42,7 +58,116 @@ fn the_engine_fills_the_bus_and_moves_no_more_than_the_best_peer() {
     assert_eq!(idma.len(), double.len());
     for row in idma {
         let ours = &double[&(row[2].into(), row[3].into())];
-        let [read_beats, write_beats] = [6, 7].map(|column| row[column].parse::<f64>().unwrap());
-        assert!(ours.read_beats <= read_beats && ours.write_beats == write_beats, "{ours:?}");
+        let [import, export, write_beats] = [4, 5, 7].map(|column| row[column].parse::<f64>().unwrap());
+        assert_eq!((ours.read_beats, ours.write_beats), (BTreeMap::from(ONCE_A_BAND)[row[2]], write_beats), "{ours:?}");
+        assert!(
+            ours.cycles <= if row[2] == "one_tile" { import + export + 48.0 } else { 1.02 * import.max(export) },
+            "{ours:?}"
+        );
     }
+}
+
+#[derive(Deserialize)]
+struct Workload {
+    name: String,
+    shape: IndexMap<String, usize>,
+    element_bytes: usize,
+    tile: toml::Value,
+    halo: usize,
+    #[serde(default)]
+    input_offset: usize,
+    #[serde(default)]
+    output_offset: usize,
+}
+
+#[test]
+fn the_workloads_give_the_right_bytes_with_a_real_kernel() {
+    let mut file: BTreeMap<String, Vec<Workload>> =
+        toml::from_str(&fs::read_to_string(in_project("benches/workloads.toml")).unwrap()).unwrap();
+    for Workload { name, shape, element_bytes: bytes, tile, halo, input_offset, output_offset } in
+        file.remove("workload").unwrap()
+    {
+        let [width, height, depth] = [0, 1, 2].map(|axis| shape.get_index(axis).map_or(1, |(_, &size)| size));
+        let (side, z_halo, lanes) =
+            (2 * halo + 1, if shape.len() == 3 { halo } else { 0 }, 8 >> bytes.trailing_zeros());
+        let design = design(&format!(
+            "tiling.tile = {tile}\ninput.src = {{ element = 'u8', channels = {bytes}, halo = {halo} }}\noutput.dst = {{ element = 'u8', channels = {bytes} }}
+            [kernel]\ninterface = 'window'\nsources = ['fold.v']\ntop = 'fold'\nlanes = {lanes}\nlatency = 0
+            parameters = {{ LANES = {lanes}, BYTES = {bytes}, HALO = {halo}, ROWS = {} }}",
+            side * (2 * z_halo + 1)
+        ));
+        let (device, length) = (open(&design, Profile::Ddr, 1), width * height * depth * bytes);
+        let volume =
+            Array4::from_shape_vec([depth, height, width, bytes], noise(&mut fastrand::Rng::with_seed(1), length))
+                .unwrap();
+        let (rank, strides) = (shape.len() + 1, Vec::from_iter(volume.strides().iter().map(|&stride| stride as usize)));
+        let tensor = |offset| {
+            device
+                .tensor::<u8>(&[offset + length])
+                .unwrap()
+                .strided(offset, &volume.shape()[4 - rank..], &strides[4 - rank..])
+                .unwrap()
+        };
+        let (src, dst) = (tensor(input_offset), tensor(output_offset));
+        src.write().unwrap().as_slice_mut().unwrap().copy_from_slice(volume.as_slice().unwrap());
+        device.job().input("src", &src).output("dst", &dst).submit().unwrap().wait(PATIENCE).unwrap();
+
+        let expected = volume.indexed_iter().map(|((z, y, x, byte), _)| {
+            let around = |at: usize, halo: usize| (at..=at + 2 * halo).map(move |index| index.wrapping_sub(halo));
+            let neighbours = around(z, z_halo)
+                .flat_map(|z| around(y, halo).flat_map(move |y| around(x, halo).map(move |x| [z, y, x, byte])));
+            neighbours.fold(0u8, |hash, at| hash.wrapping_mul(3).wrapping_add(volume.get(at).copied().unwrap_or(0)))
+        });
+        assert!(expected.eq(dst.read().unwrap().iter().copied()), "{name}");
+    }
+}
+
+/// A job from `src` to `dst`, both u8 of `shape`, on ddr.
+fn counters(design: &Design, shape: &[usize]) -> Counters {
+    let device = open(design, Profile::Ddr, 1);
+    let [src, dst] = [(); 2].map(|()| device.tensor::<u8>(shape).unwrap());
+    device.job().input("src", &src).output("dst", &dst).submit().unwrap().wait(PATIENCE).unwrap()
+}
+
+#[test]
+fn wide_buses_and_batches_of_small_images_keep_the_bus_busy() {
+    let jobs = [
+        (256, "instant", "x = 256, y = 1", &[512, 2048][..]),
+        (512, "instant", "x = 512, y = 1", &[512, 4096]),
+        (64, "copy", "x = 32, y = 32, image = 1", &[1000, 32, 32]),
+    ];
+    for (data_width, kernel, tile, shape) in jobs {
+        let text = format!(
+            "bus.data_width = {data_width}\ntiling.tile = {{ {tile} }}\nkernel.builtin = '{kernel}'\ninput.src.element = 'u8'\noutput.dst.element = 'u8'"
+        );
+        let counters = counters(&design(&text), shape);
+        assert!(100 * counters.write_beats >= 95 * counters.cycles, "{data_width} bits: {counters:?}");
+    }
+}
+
+#[test]
+fn kernels_are_kept_busy() {
+    let example = |name: &str, shape: &[usize]| {
+        counters(&Design::load(in_project(&format!("examples/{name}/design.toml"))).unwrap(), shape)
+    };
+    assert!(100 * (1920 * 1080 / 8) >= 80 * example("cross", &[1080, 1920]).cycles);
+
+    let blur = example("blur", &[1080, 1920, 3]);
+    assert!(100 * blur.kernel_busy_cycles >= 98 * blur.cycles, "{blur:?}");
+
+    let [one, many] = [64, 640].map(|side| example("transpose", &[side, side]));
+    let idle = |counters: Counters| counters.cycles - counters.kernel_busy_cycles;
+    assert!(idle(many) <= idle(one) + 2 * (many.tiles - 1), "an HLS kernel waits at most 2 cycles between tiles");
+}
+
+#[test]
+fn a_queued_job_starts_reading_within_16_cycles_of_the_last_write_before_it() {
+    let simulator =
+        Simulator::new(&Design::load(in_project("benches/engine.toml")).unwrap(), &options(Profile::Ddr, 1)).unwrap();
+    let (monitor, device) = (simulator.monitor(), Device::new(simulator).unwrap());
+    let [src, dst] = [(); 2].map(|()| device.tensor::<u8>(&[64, 64]).unwrap());
+    let job = || device.job().input("src", &src).output("dst", &dst);
+    // The second job reads one row and writes nothing.
+    job().submit().unwrap().and(job().one_tile([0], [8]).at("dst", [-8]).submit().unwrap()).wait(PATIENCE).unwrap();
+    assert!(monitor.tally().last_read_request - monitor.tally().last_write_answer <= 16);
 }

@@ -25,6 +25,7 @@ module conv2d_kernel (
 );
     reg [2:0] y, x, f;
     reg [1:0] ky, kx;
+    wire [4:0] row = {1'b0, y, 1'b0} + {3'd0, ky}, column = {1'b0, x, 1'b0} + {3'd0, kx};
     wire ends_sum = kx == 2 && ky == 2;
 
     // Bit i of these is about the tap that was asked for i + 1 cycles ago.
@@ -66,8 +67,8 @@ module conv2d_kernel (
             if (ends_sum) {y, x, f} <= {y, x, f} + 1;
         end
         {reads, begins, ends} <= {ap_start, begins[5:0], kx == 0 && ky == 0, ends[8:0], ap_start && ends_sum};
-        src_address0 <= {y, 1'b0} * 9'd17 + ky * 9'd17 + {5'd0, x, 1'b0} + {7'd0, kx};
-        weights_address0 <= f * 7'd9 + ky * 7'd3 + {5'd0, kx};
+        src_address0 <= {row, 4'd0} + {4'd0, row} + {4'd0, column};
+        weights_address0 <= {1'b0, f, 3'd0} + {4'd0, f} + {4'd0, ky, 1'b0} + {5'd0, ky} + {5'd0, kx};
         bias_address0 <= f;
 
         {pixel, weight, start} <= {src_q0, weights_q0, bias_q0};

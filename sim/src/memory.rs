@@ -103,6 +103,7 @@ impl Memory {
             let due = self.due();
             self.reads.push_back((due, request));
             self.tally.read_bursts += 1;
+            self.tally.last_read_request = self.tally.cycles;
         }
         if let (true, Some((_, rest))) = (engine.r_ready && self.outputs.r.is_some(), self.reads.front_mut()) {
             (rest.address, rest.beats) = (rest.address.wrapping_add(rest.beat_bytes), rest.beats - 1);
@@ -121,6 +122,7 @@ impl Memory {
             self.matched_beats -= answer.request.beats as usize;
             self.outputs.b = None;
             self.tally.write_bursts += 1;
+            self.tally.last_write_answer = self.tally.cycles;
         }
         let is_busy = self.tally != before;
         self.tally.cycles += 1;

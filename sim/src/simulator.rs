@@ -52,6 +52,10 @@ pub struct Tally {
     pub read_bursts: u64,
     /// Answers on B.
     pub write_bursts: u64,
+    /// The cycle of the latest request on AR.
+    pub last_read_request: u64,
+    /// The cycle of the latest answer on B.
+    pub last_write_answer: u64,
 }
 
 /// A view of a simulator's [`Tally`] that outlasts its move into a device.

@@ -47,7 +47,7 @@ module faulty_hls (
 
     assign {src_ce0, src_address0} = {ap_start && word < 6, word + {2'd0, active_bug == 1}};
     assign {dst_ce0, dst_address0, dst_d0} = {word > 0, word - {2'd0, active_bug != 2}, src_q0};
-    assign dst_we0 = dst_ce0 && !(active_bug == 4 && word == 3);
+    assign dst_we0 = dst_ce0 && !(bug == 4 && word == 3);
     assign {ap_ready, ap_done} = {2{word == 6 && active_bug != 3}};
 
     always @(posedge ap_clk) word <= ap_rst || word == 6 ? 0 : word + {2'd0, ap_start};

@@ -31,7 +31,7 @@ pub(crate) fn write_channels(
     // W may run ahead by this FIFO's depth, so a burst that waited for the memory's limit ends soon after it is taken.
     issue("aw", addresses.map(Run::untagged).fifo("addresses", SHALLOW), design);
 
-    let lengths = lengths.map(|burst| burst.extra_words).fifo("lengths", SHALLOW);
+    let lengths = lengths.map(|burst| burst.extra_words).skid("length");
     let extra_beats = lengths.data;
     let reserved = Ring::new("reserved", SHALLOW);
     let tickets =

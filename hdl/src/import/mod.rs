@@ -8,7 +8,7 @@ use tilewright_model::descriptor::{OperandField, WalkField};
 
 use crate::bus::{Traffic, read_channels, split_into_bursts};
 use crate::control::Descriptor;
-use crate::realign::{Side, Tick, Transfer, realign, ticks};
+use crate::realign::{Side, Tick, Transfer, funnel_latency, realign, ticks};
 use crate::rtl::{Signal, module, select};
 use crate::scratchpad::{Fill, Limits};
 use crate::walk::{Tag, rows, tiles};
@@ -48,8 +48,15 @@ pub(crate) fn import(design: &Design, job: &Descriptor, limits: &Limits, stop: S
         let ticks = ticks(transfers, Side::Fill(&sizes), word_bytes).skid("tick");
         let ticks = ticks.wait_until("cleared", |tick| limits.allows_word(&tick.tag, tick.buffer_word, tick.ends_tile));
 
+        let fed = reuse::feed(ticks, words, &design.card);
+        // The realigner takes two cycles and those of its funnel.
+        let announcements = design.card.operands_going(Direction::Input).map(|(input, _)| {
+            let ends = fed.valid & fed.tick.ends_tile & fed.tick.tag.operand.is(input as u64);
+            (0..funnel_latency(word_bytes.ilog2())).fold(ends, |ends, _| ends.pulse("will_end"))
+        });
+        let announcements = announcements.collect();
         let padding = |tick: &Tick| of_input(&tick.tag, &|input| job.fill_word(input, tick.buffer_word));
-        let (valid, data, (tick, ())) = realign(reuse::feed(ticks, words, &design.card), &(), padding);
+        let (valid, data, (tick, ())) = realign(fed, &(), padding);
         let lanes =
             if job.mirrors() { tick.is_patch.mux(tick.lanes, Signal::ones(word_bytes)) } else { Signal::high() };
         let write_lanes = (valid & tick.emits).mux(lanes, 0);
@@ -60,6 +67,7 @@ pub(crate) fn import(design: &Design, job: &Descriptor, limits: &Limits, stop: S
                 word: tick.buffer_word,
                 data,
                 ends_tile: valid & tick.ends_tile,
+                announcements,
             },
             traffic,
         )

@@ -33,7 +33,11 @@ pub(super) fn copy(socket: &Socket) -> Attached {
         };
         let tiles = Stream::new("tile", input.available & output.available, tile);
         let acquire = tiles.is_taken().named("acquire");
-        let words = (0..output.pitches.len()).rev().fold(tiles.stage("next"), |outer, axis| {
+        // Each loop delays the first word, and with two buffers half of that delay is lost on every tile.
+        let largest =
+            |own: usize| card.fixed_layout(&card.operands[1]).map(|_| card.operands[1].tile(card.tile())[own]);
+        let axes = (0..output.pitches.len()).filter(|&own| own == 0 || largest(own) != Some(1));
+        let words = axes.rev().fold(tiles, |outer, axis| {
             let pitch = |offer: &Offer| offer.pitches[axis];
             let (extra, first) = (outer.data.spans[axis], outer.data.start.clone());
             let turns = outer.repeat(&format!("axis{axis}"), extra, first, |_, at| Words {

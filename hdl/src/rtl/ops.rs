@@ -74,8 +74,6 @@ fn binary(op: Binary, left: Signal, right: Signal) -> Signal {
         {
             left
         }
-        Binary::Mul if is_zero(left) || right.value() == Some(1u8.into()) => left,
-        Binary::Mul if is_zero(right) => right,
         Binary::Less if is_zero(right) || is_ones(left) => Signal::low(),
         _ => Signal::new(width, Op::Binary(op, left, right), None),
     }
@@ -187,6 +185,12 @@ impl Signal {
     /// Adds copies of the top bit.
     pub fn sign_extend(self, width: u32) -> Self {
         concat([self, self.top_bit().mux(Self::ones(width - self.width()), 0)])
+    }
+
+    /// The product with a constant, from shifts and adders, which are faster than a multiplier and leave it to the kernel.
+    pub fn times(self, factor: u64) -> Self {
+        let shifts = (0..self.width().min(u64::BITS)).filter(|bit| factor >> bit & 1 == 1);
+        shifts.fold(Self::zero(self.width()), |sum, shift| sum.plus(concat([Self::zero(shift), self])))
     }
 
     /// The sum at this signal's width, whatever the width of `other`.

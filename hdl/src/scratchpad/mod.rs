@@ -28,6 +28,8 @@ pub(crate) struct Fill {
     pub word: Signal,
     pub data: Signal,
     pub ends_tile: Signal,
+    /// For each input, its tile will end in two cycles: as long as it takes a kernel to hear of it and ask for a word.
+    pub announcements: Vec<Signal>,
 }
 
 /// The exporter's port.
@@ -97,8 +99,12 @@ impl<'a> Scratchpad<'a> {
                     _ => unreachable!("an input has an importer, and an output an exporter"),
                 }
             }));
-            let is_drained =
-                Vec::from_iter((0..users.len()).map(|operand| self.hand_over(operand, &mut users, initializes)));
+            // An output's last write lands a cycle after its release, which is still long before the exporter reads.
+            let releases = kernel[inputs..].iter().map(|access| access.release);
+            let ends = Vec::from_iter(fill.iter().flat_map(|fill| fill.announcements.clone()).chain(releases));
+            let is_drained = Vec::from_iter(
+                (0..users.len()).map(|operand| self.hand_over(operand, ends[operand], &mut users, initializes)),
+            );
             self.is_drained.drive(all(is_drained));
 
             let words = buffers(self.job.card, &self.routes, &users);
@@ -171,10 +177,10 @@ impl<'a> Scratchpad<'a> {
     }
 
     /// Drives an operand's limits. Returns whether nothing of it is left to export.
-    fn hand_over(&self, operand: usize, users: &mut [Users], initializes: bool) -> Signal {
+    fn hand_over(&self, operand: usize, is_produced: Signal, users: &mut [Users], initializes: bool) -> Signal {
         let (card, route, name) = (self.job.card, &self.routes[operand], |what| self.name(operand, what));
         let freer = &users[route.freed_by].consumer;
-        let produced = Signal::counter(&name("produced"), TURN_BITS, users[operand].producer.ends_tile);
+        let produced = Signal::counter(&name("produced"), TURN_BITS, is_produced);
         let writable = Signal::state(&name("writable"), TURN_BITS, route.rotation.free_at_start as u64);
         writable.when(freer.ends_tile, writable + 1);
 
@@ -197,8 +203,6 @@ impl<'a> Scratchpad<'a> {
         }
         self.kernel_limits[operand].drive(ready);
         self.export_limits.0[output].turn.drive(produced);
-        // A release is a cycle on its way to `produced`.
-        let Users { producer, consumer, .. } = &users[operand];
-        Signal::counter(&name("drained"), TURN_BITS, consumer.ends_tile).equals(produced) & !producer.ends_tile
+        Signal::counter(&name("drained"), TURN_BITS, users[operand].consumer.ends_tile).equals(produced)
     }
 }

@@ -135,6 +135,11 @@ impl Steps {
     /// An address, which starts at `first` and changes by the jump of the axis that goes on to its next tile.
     pub fn address(&self, name: &str, first: Signal, jumps: &[Signal]) -> Signal {
         let options = self.axes.iter().zip(jumps).map(|(axis, &jump)| (axis.moves & !axis.wraps, jump));
+        // An axis that one tile spans has no jump.
+        let options = Vec::from_iter(options.filter(|(_, jump)| jump.width() > 0));
+        if options.is_empty() {
+            return first;
+        }
         let jump = one_hot(options).held(&format!("{name}_jump"), self.was_taken);
         let address = Signal::state(name, first.width(), first);
         address.when(self.was_taken.pulse(&format!("{name}_jumps")), address + jump)

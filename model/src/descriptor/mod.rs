@@ -169,6 +169,7 @@ impl Field {
             Self::Axis { axis, field } => axis_bits(card, axis, field),
             Self::Param { param } => 8 * card.params[param].element.bytes(),
             Self::Operand { operand, field } => operand_bits(card, &card.operands[operand], field),
+            Self::Jump { axis, .. } if card.axes[axis].is_whole => 0,
             Self::Jump { .. } => card.address_bits,
             Self::Walk { operand, own, field } => walk_bits(card, &card.operands[operand], own, field),
         }
@@ -186,6 +187,7 @@ fn capacity(card: &Card, operand: &Operand, own: usize) -> u64 {
 
 fn axis_bits(card: &Card, axis: usize, field: AxisField) -> u32 {
     match field {
+        AxisField::LastTile if card.axes[axis].is_whole => 0,
         AxisField::LastTile | AxisField::Origin => card.size_bits,
         AxisField::InnerAxes => card.rank() as u32,
         AxisField::Size | AxisField::LastSize => {

@@ -58,7 +58,7 @@ pub(crate) fn sweep_operand<X: Bundle>(
         let (steps, scale) =
             operand.axes.get(own).map_or((Signal::high(), 1), |own| (offer.axes[own.axis].size, own.scale));
         let items = if own == 0 { items_an_element(operand, geometry.tracks[0].item_bytes) } else { 1 };
-        steps.resize(bits_for(geometry.largest[own].into())) * u64::from(scale * items)
+        steps.resize(bits_for(geometry.largest[own].into())).times((scale * items).into())
             + u64::from(operand.halo.total(own) * items)
     };
     let sizes = Vec::from_iter((0..operand.buffer_rank()).map(size));
@@ -177,5 +177,5 @@ pub(crate) fn divided(value: Signal, divisor: u64) -> Signal {
     }
     // A reciprocal with this many bits is exact for every value.
     let shift = value.width() + bits_for(divisor);
-    (value.resize(value.width() + shift) * (1u64 << shift).div_ceil(divisor)).above_bit(shift)
+    value.resize(value.width() + shift).times((1u64 << shift).div_ceil(divisor)).above_bit(shift)
 }

@@ -121,11 +121,11 @@ impl Array<'_> {
                 .map_or(1, |partition| u64::from(partition.banks));
             let row = divided(index, banks).delayed("row");
             if banks > 1 {
-                bank = (index.delayed("index") - row.resize(index.width()) * banks)
+                bank = (index.delayed("index") - row.resize(index.width()).times(banks))
                     .resize(bits_for(banks - 1))
                     .delayed("bank");
             }
-            row.resize(bits) * u64::from(shape[..own].iter().product::<u32>())
+            row.resize(bits).times(shape[..own].iter().product::<u32>().into())
         });
         let word = terms.fold(Signal::zero(bits), |sum, term| sum + term).delayed("word");
         Place { bank, word }

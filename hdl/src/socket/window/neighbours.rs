@@ -49,7 +49,7 @@ fn delay_line(geometry: &Geometry, name: &str, axis: usize, count: u32, newest: 
         let depth: u64 = (0..axis).map(|inner| u64::from(geometry.turns(inner))).product();
         let bits = bits_for(depth - 1);
         let place = (0..axis).rev().fold(Signal::zero(bits), |place, inner| {
-            (place * u64::from(geometry.turns(inner))).plus(slot.beat.indices[inner])
+            place.times(geometry.turns(inner).into()).plus(slot.beat.indices[inner])
         });
         let (place, arrives) = (later(place, "place", 1), slot.has_group().pulse(&format!("{name}_reads")));
         let ram = Ram {
