@@ -122,10 +122,10 @@ pub(super) fn check_tile(card: &Card, region: Tile, tile: Shape) -> Result<(), J
             _ if size != rules.tile && rules.is_fixed => {
                 JobError::TileIsFixed { axis: axis(), size, fixed: rules.tile }
             }
-            _ if size % multiple != 0 => {
+            _ if !size.is_multiple_of(multiple) => {
                 JobError::NotAMultiple { what: "tile", axis: axis(), value: size.into(), multiple }
             }
-            _ if region.offset[index].unsigned_abs() % multiple != 0 => {
+            _ if !region.offset[index].unsigned_abs().is_multiple_of(multiple) => {
                 JobError::NotAMultiple { what: "offset", axis: axis(), value: region.offset[index].into(), multiple }
             }
             _ if size < region.shape[index] && rules.is_whole => {
