@@ -13,6 +13,7 @@ home="$(cd "$home" && pwd)"
 PATH="$PATH:$home/bin"
 
 has() { command -v "$1" >/dev/null; }
+conda="$(command -v micromamba || command -v mamba || command -v conda || true)"
 
 # A wrapper and not a link, since these programs find their files from their own path.
 expose() {
@@ -30,12 +31,12 @@ from_apt() {
 
 # from_system PACKAGE PROGRAM...
 from_system() {
-  local package="$1" conda
+  local wanted="$1" package="${1%=*}"
   shift
   has "$1" && return
-  if conda="$(command -v micromamba || command -v mamba || command -v conda)"; then
+  if [ -n "$conda" ]; then
     echo "Installing $package from conda-forge into $home/$package."
-    "$conda" create --yes --quiet --prefix "$home/$package" --override-channels --channel conda-forge "$package"
+    "$conda" create --yes --quiet --prefix "$home/$package" --override-channels --channel conda-forge "$wanted"
     for program; do expose "$home/$package/bin/$program"; done
   elif has apt-get; then
     from_apt "$package"
@@ -73,7 +74,8 @@ for tool; do
   case "$tool" in
     verilator) from_system verilator verilator ;;
     iverilog) from_system iverilog iverilog vvp ;;
-    yosys) yowasp yosys 0.69.0.0.post1233 ;;
+    # The native build is several times faster, and Debian's is too old.
+    yosys) if [ -n "$conda" ]; then from_system yosys=0.69 yosys yosys-abc; else yowasp yosys 0.69.0.0.post1233; fi ;;
     nextpnr) yowasp nextpnr-ecp5 0.11.1.0.post826 ;;
     python) python_packages ;;
     --home) echo "$home" ;;

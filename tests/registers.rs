@@ -50,7 +50,7 @@ fn a_job_outside_its_tensors_ends_with_no_traffic() {
 #[test]
 fn what_is_not_mapped_or_is_write_only_reads_zero() {
     let mut engine = Simulator::new(&raw_copy("double"), &options(Profile::Hostile, 1)).unwrap();
-    for offset in [Register::Command as u32, 0x7c, 0xa8, 0x100, 0x400, 0x1ffc, 0x3ffc] {
+    for offset in [Register::Command as u32, 0x7c, 0xb8, 0x100, 0x400, 0x1ffc, 0x3ffc] {
         assert_eq!(engine.read(offset).unwrap(), 0, "{offset:#x}");
     }
 }

@@ -37,10 +37,12 @@ fn datapath(
     let job = Descriptor::new(&design.card, registers, jobs.load);
     let scratchpad = Scratchpad::new(&job);
 
-    let (fill, reads) =
-        has(Direction::Input).then(|| import(design, &job, &scratchpad.import_limits, jobs.has_failed)).unzip();
+    // A descriptor at odds with itself can ask for more than its tiles hold, and a job's end must not cut a burst short.
+    let is_complete = Signal::flag("is_complete");
+    let stop = (jobs.has_failed | is_complete).named("stop");
+    let (fill, reads) = has(Direction::Input).then(|| import(design, &job, &scratchpad.import_limits, stop)).unzip();
     let kernel = kernel(&Socket { job: &job, scratchpad: &scratchpad, reset, registers });
-    let exporter = || export(design, &job, &scratchpad.export_limits, scratchpad.drain_data, jobs.has_failed);
+    let exporter = || export(design, &job, &scratchpad.export_limits, scratchpad.drain_data, stop);
     let (drain, writes) = has(Direction::Output).then(exporter).unzip();
 
     let activity = Activity {
@@ -52,12 +54,18 @@ fn datapath(
             .map(|misdeed| Misdeed { happens: misdeed.happens.pulse("misdeed"), ..misdeed })
             .collect(),
         // A cycle later than it could be, so that the last step has been counted.
-        is_complete: (kernel.is_finished.pulse("kernel_is_finished") & scratchpad.is_drained).pulse("is_complete"),
+        is_complete: is_complete.when(kernel.is_finished.pulse("kernel_is_finished") & scratchpad.is_drained, 1),
+        next_is_empty: job.next_is_empty,
         window_is_open: kernel.window_is_open,
     };
     scratchpad.connect(fill, &kernel.accesses, drain, kernel.needs_initializer);
-    let (tile, kernel_busy) =
-        (kernel.ends_step.pulse("step_ends").pulse("step_ended"), kernel.is_busy.pulse("kernel_is_busy"));
-    let events = Events { read_beat: activity.reads.beat, write_beat: activity.writes.beat, tile, kernel_busy };
+    let events = Events {
+        read_beat: activity.reads.beat,
+        write_beat: activity.writes.beat,
+        tile: kernel.ends_step.pulse("step_ends").pulse("step_ended"),
+        kernel_busy: kernel.is_busy.pulse("kernel_is_busy"),
+        lacks_input: kernel.lacks_input.pulse("kernel_lacks_input"),
+        lacks_output: kernel.lacks_output.pulse("kernel_lacks_output"),
+    };
     (activity, (events, kernel.window_data))
 }

@@ -3,7 +3,7 @@
 use tilewright_design::Design;
 use tilewright_model::Direction;
 
-use crate::bus::{SHALLOW, Traffic, WriteBeat, split_into_bursts, write_channels};
+use crate::bus::{Traffic, WriteBeat, split_into_bursts, write_channels, write_depth};
 use crate::control::Descriptor;
 use crate::realign::{Move, Side, Transfer, realign, ticks};
 use crate::rtl::{Bundle, Signal, module};
@@ -38,7 +38,7 @@ pub(crate) fn export(
         });
         // The FIFO covers the time that a row's bursts take to be issued.
         let transfers = transfers
-            .fifo("transfers", SHALLOW)
+            .fifo("transfers", write_depth(design))
             .map(|row| Transfer { last_word: row.last_byte.above_bit(lane_bits), ..row });
         let ticks = ticks(transfers, Side::Drain, word_bytes)
             .skid("tick")

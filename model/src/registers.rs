@@ -78,7 +78,7 @@ documented! {
         Abort = 1,
         /// Clears a fault, once the engine has stopped running.
         Recover = 2,
-        /// Lowers the interrupt.
+        /// Lowers the interrupt, for a cycle at least, so that the next cause makes an edge.
         Acknowledge = 3,
         /// With a host kernel, gives back the tiles in the window.
         Release = 4,
@@ -107,6 +107,8 @@ documented! {
         Reading = 11,
         /// A write burst is open.
         Writing = 12,
+        /// The interrupt line is enabled. Reset clears this, so a driver can tell that it has happened.
+        InterruptEnabled = 13,
         /// 0, or the code of the fault.
         Fault = 16,
         /// The number of the operand at fault.
@@ -167,6 +169,10 @@ documented! {
         Tiles,
         /// Cycles in which the kernel holds a tile of every operand.
         KernelBusyCycles,
+        /// Other cycles, in which an input has no tile for the kernel.
+        ImportStallCycles,
+        /// The others in which an output has no free buffer, or the last tiles are being exported.
+        ExportStallCycles,
     }
 }
 

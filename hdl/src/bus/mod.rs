@@ -15,3 +15,8 @@ pub(crate) use write::{WriteBeat, write_channels};
 
 /// The depth at which a FIFO is one rank of LUT RAM.
 pub(crate) const SHALLOW: u32 = 16;
+
+/// The exporter's FIFOs need hold no more than the beats that can be open.
+pub(crate) fn write_depth(design: &tilewright_design::Design) -> u32 {
+    (design.bus.outstanding * design.bus.max_burst).min(SHALLOW)
+}

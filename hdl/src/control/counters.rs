@@ -11,6 +11,8 @@ pub(crate) struct Events {
     pub write_beat: Signal,
     pub tile: Signal,
     pub kernel_busy: Signal,
+    pub lacks_input: Signal,
+    pub lacks_output: Signal,
 }
 
 pub(crate) struct Counts {
@@ -30,6 +32,8 @@ pub(crate) fn count(events: &Events, jobs: Jobs, bits: u32) -> Counts {
                 // After a fault it says where the kernel was.
                 Counter::Tiles => events.tile & !jobs.has_failed,
                 Counter::KernelBusyCycles => events.kernel_busy,
+                Counter::ImportStallCycles => !events.kernel_busy & events.lacks_input,
+                Counter::ExportStallCycles => !events.kernel_busy & !events.lacks_input & events.lacks_output,
             };
             // The cycles before `load` and after `finish` belong to the job too.
             let initial = if *counter == Counter::Cycles { UNCOUNTED_CYCLES } else { 0 };

@@ -6,12 +6,14 @@ use tilewright_model::descriptor::{AxisField, Field, OperandField, WalkField};
 use tilewright_model::{Card, Fill};
 
 use crate::bus::lite::RegisterBus;
-use crate::rtl::{Signal, concat, module, select};
+use crate::rtl::{Signal, any, concat, module, select};
 
 /// The running job's descriptor. A field that the card lacks reads as no bits.
 pub(crate) struct Descriptor<'a> {
     pub card: &'a Card,
     fields: BTreeMap<Field, Signal>,
+    /// The host's copy describes a job without tiles.
+    pub next_is_empty: Signal,
 }
 
 impl<'a> Descriptor<'a> {
@@ -26,9 +28,18 @@ impl<'a> Descriptor<'a> {
                     bus.write.hits(field.offset() + 4 * half),
                 )
             });
-            (field, concat(halves).held(&name, load).steady())
+            (field, concat(halves))
         };
-        Self { card, fields: module("job", || Field::all(card).into_iter().map(register).collect()) }
+        module("job", || {
+            let next = BTreeMap::from_iter(Field::all(card).into_iter().map(register));
+            let is_empty = |axis| next[&Field::Axis { axis, field: AxisField::LastSize }].is(0);
+            let running = |(&field, next): (&Field, &Signal)| (field, next.held(&field.name(card), load).steady());
+            Self {
+                card,
+                next_is_empty: any((0..card.rank()).map(is_empty)).delayed("next_is_empty"),
+                fields: next.iter().map(running).collect(),
+            }
+        })
     }
 
     fn get(&self, field: Field) -> Signal {

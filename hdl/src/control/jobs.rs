@@ -20,6 +20,7 @@ pub(crate) struct Activity {
     pub misdeeds: Vec<Misdeed>,
     /// Every tile has passed the kernel and left its buffer.
     pub is_complete: Signal,
+    pub next_is_empty: Signal,
     /// A host kernel has tiles to work on.
     pub window_is_open: Signal,
 }
@@ -37,6 +38,7 @@ pub(crate) struct Jobs {
     pub finished: Signal,
     pub is_queued: Signal,
     pub is_running: Signal,
+    pub interrupts: Signal,
     pub fault: Signal,
     /// The operand that the kernel misused, if that is the fault.
     pub misused_operand: Signal,
@@ -53,6 +55,7 @@ impl Jobs {
             finished: Signal::state("finished", Status::Finished.bits(), 0),
             is_queued: Signal::flag("is_queued"),
             is_running: Signal::flag("is_running"),
+            interrupts: Signal::flag("interrupt_enabled"),
             fault: Signal::state("fault", Status::Fault.bits(), 0),
             misused_operand: Signal::register("misused_operand", Status::FaultOperand.bits()),
         });
@@ -65,7 +68,10 @@ impl Jobs {
         let Activity { reads, writes, .. } = activity;
         let is_quiet = !reads.is_open & !writes.is_open;
         let is_active = !self.is_idle & !self.finish;
-        self.finish.otherwise(is_active & activity.is_complete & is_quiet & !self.has_failed);
+        // An empty job never leaves the datapath's reset, so its sizes cannot wrap round.
+        let (skip, launch) =
+            ((self.load & activity.next_is_empty).pulse("skip"), (self.load & !activity.next_is_empty).pulse("launch"));
+        self.finish.otherwise(skip | (is_active & activity.is_complete & is_quiet & !self.has_failed));
         let halt = Signal::flag("halt");
         halt.otherwise(is_active & self.has_failed & is_quiet & !halt);
         let ends = self.finish | halt;
@@ -73,7 +79,7 @@ impl Jobs {
         self.is_queued.when(self.has_failed, 0).when(command(bus, Command::Start), 1).when(self.load, 0);
         self.load.otherwise(self.is_queued & !self.has_failed & !self.load & (!self.is_running | self.finish));
         self.is_running.when(self.load, 1).when(ends, 0);
-        self.is_idle.when(ends, 1).when(self.load.pulse("launch"), 0);
+        self.is_idle.when(ends, 1).when(launch, 0);
         self.finished.when(self.finish, self.finished + 1);
 
         let recovers = command(bus, Command::Recover) & !self.is_running;
@@ -93,10 +99,10 @@ impl Jobs {
         self.fault.when(recovers, 0);
 
         let window_opens = activity.window_is_open & !activity.window_is_open.pulse("window_was_open");
-        let is_raised =
-            Signal::flag("interrupt_raised").when(ends | window_opens, 1).when(command(bus, Command::Acknowledge), 0);
-        let is_enabled = Signal::flag("interrupt_enabled")
-            .when(bus.write.hits(Register::InterruptEnable as u32), bus.write_data.bit(0));
-        (is_raised & is_enabled).pulse("interrupt").output("irq");
+        let acknowledges = command(bus, Command::Acknowledge);
+        let is_raised = Signal::flag("interrupt_raised").when(ends | window_opens, 1).when(acknowledges, 0);
+        self.interrupts.when(bus.write.hits(Register::InterruptEnable as u32), bus.write_data.bit(0));
+        // MSI is sent on an edge, so the line dips even if a cause comes in the cycle of the acknowledgement.
+        (is_raised & self.interrupts & !acknowledges).pulse("interrupt").output("irq");
     }
 }

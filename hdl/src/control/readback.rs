@@ -70,6 +70,7 @@ fn status(jobs: Jobs, activity: &Activity, fault_operand: Signal) -> Signal {
             Status::WindowOpen => activity.window_is_open,
             Status::Reading => activity.reads.is_open,
             Status::Writing => activity.writes.is_open,
+            Status::InterruptEnabled => jobs.interrupts,
             Status::Fault => jobs.fault,
             Status::FaultOperand => jobs.has_failed.mux(fault_operand, 0),
         };

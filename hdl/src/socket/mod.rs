@@ -16,7 +16,7 @@ use tilewright_model::registers::Fault;
 
 use crate::bus::lite::RegisterBus;
 use crate::control::Descriptor;
-use crate::rtl::{Signal, all, module, select};
+use crate::rtl::{Signal, all, any, module, select};
 use crate::scratchpad::Scratchpad;
 use crate::stream::{Ring, Stream};
 use crate::walk::{Stay, Steps, TURN_BITS, TileAxis};
@@ -35,6 +35,7 @@ pub(crate) struct Offer {
     pub address_bits: u32,
     /// A word, [`READ_LATENCY`](crate::scratchpad::READ_LATENCY) cycles after its address.
     pub read_data: Signal,
+    direction: Direction,
     handshake: Handshake,
 }
 
@@ -76,6 +77,10 @@ pub(crate) struct Attached {
     pub needs_initializer: bool,
     /// The kernel holds a tile of every operand.
     pub is_busy: Signal,
+    /// An input has no tile for the kernel, and the job has more.
+    pub lacks_input: Signal,
+    /// An output has no buffer for the kernel, or the job has no more tiles.
+    pub lacks_output: Signal,
     pub ends_step: Signal,
     /// The kernel has released every tile of the job.
     pub is_finished: Signal,
@@ -127,6 +132,7 @@ impl Socket<'_> {
                 is_held: handshake.held.has_item,
                 address_bits: job.card.buffer_address_bits(named),
                 read_data: self.scratchpad.kernel_data[operand],
+                direction: named.direction,
                 handshake,
             }
         })
@@ -171,7 +177,11 @@ impl Attached {
     /// A kernel that does `accesses` with `offers`.
     pub fn new(offers: &[Offer], accesses: Vec<Access>) -> Self {
         let handshakes = offers.iter().map(|offer| &offer.handshake);
+        let going = |direction| offers.iter().filter(move |offer| offer.direction == direction);
+        let lacks_tile = |offer: &Offer| !offer.is_held & !offer.available;
         Self {
+            lacks_input: any(going(Direction::Input).map(|input| lacks_tile(input) & !input.handshake.has_offered_all)),
+            lacks_output: any(going(Direction::Output).map(lacks_tile)),
             accesses: handshakes
                 .clone()
                 .zip(accesses)

@@ -24,7 +24,7 @@ documented! {
         Origin,
         /// The size of a tile in elements, without halo.
         Size,
-        /// The size of the last tile, as the kernel is told it.
+        /// The size of the last tile, as the kernel is told it. A job with 0 here finishes at once, with no traffic.
         LastSize,
     }
 }

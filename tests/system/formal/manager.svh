@@ -1,0 +1,37 @@
+// The AXI4 port, with any descriptor, kernel, errors and aborts.
+
+// AR, AW and W keep to the handshake.
+steady #(40) our_ar (aclk, aresetn, m_axi_arvalid, m_axi_arready, {m_axi_araddr, m_axi_arlen});
+steady #(40) our_aw (aclk, aresetn, m_axi_awvalid, m_axi_awready, {m_axi_awaddr, m_axi_awlen});
+steady #(37) our_w (aclk, aresetn, m_axi_wvalid, m_axi_wready, {m_axi_wdata, m_axi_wstrb, m_axi_wlast});
+
+// Either of AW and W may come first, so both are held to the length that the burst had when the engine let it in.
+reg [1:0] admitted = 0;
+reg [OUTSTANDING-1:0] write_lengths;
+reg write_beat = 0;
+always @(posedge aclk) begin
+    if (is_active && engine.exporter.open_bursts.open_push) begin
+        write_lengths[admitted[0]] <= engine.exporter.request_extra_words;
+        admitted <= admitted + 1;
+    end
+    if (w) write_beat <= !m_axi_wlast;
+end
+
+always @* begin
+    assert (m_axi_rready && m_axi_bready);
+    if (m_axi_arvalid) assert (2'(ars - rs) < OUTSTANDING);
+    if (m_axi_awvalid) assert (2'(aws - bs) < OUTSTANDING && aws != admitted && m_axi_awlen == write_lengths[aws[0]]);
+    if (m_axi_wvalid) assert (ws != admitted && m_axi_wlast == (write_beat == write_lengths[ws[0]]));
+
+    // A job ends, well or badly, with nothing open.
+    if (!engine.jobs.is_running) begin
+        assert (!m_axi_arvalid && !m_axi_awvalid && !m_axi_wvalid);
+        assert (ars == rs && aws == bs && ws == bs);
+    end
+
+    // The two FIFOs that are written without a look at their ready have room.
+    if (engine.importer.r_valid) assert (engine.importer.read_ahead.slots_has_room);
+    if (engine.exporter.w_valid) assert (engine.exporter.write_behind.slots_has_room);
+end
+
+`include "manager_invariants.svh"
