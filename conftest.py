@@ -9,6 +9,8 @@ import pytest
 from PIL import Image
 
 ROOT = Path(__file__).parent
+COMMAND = ROOT / "target/debug/tilewright"
+HOME = Path(subprocess.check_output(["bash", ROOT / "scripts/install-tools.sh", "--home"], text=True).strip())
 
 
 class Tilewright:
@@ -17,7 +19,7 @@ class Tilewright:
         self.report = None
 
     def __call__(self, *arguments):
-        command = [ROOT / "target/debug/tilewright", "--json", *map(str, arguments)]
+        command = [COMMAND, "--json", *map(str, arguments)]
         self.report = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         return self.report
 

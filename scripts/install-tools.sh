@@ -15,10 +15,11 @@ PATH="$PATH:$home/bin"
 has() { command -v "$1" >/dev/null; }
 conda="$(command -v micromamba || command -v mamba || command -v conda || true)"
 
-# A wrapper and not a link, since these programs find their files from their own path.
+# expose PROGRAM [NAME]: a wrapper and not a link, since these programs find their files from their own path.
 expose() {
-  printf '#!/usr/bin/env bash\nexec %q "$@"\n' "$1" >"$home/bin/$(basename "$1")"
-  chmod +x "$home/bin/$(basename "$1")"
+  local wrapper="$home/bin/${2:-$(basename "$1")}"
+  printf '#!/usr/bin/env bash\nexec %q "$@"\n' "$1" >"$wrapper"
+  chmod +x "$wrapper"
 }
 
 from_apt() {
@@ -31,7 +32,7 @@ from_apt() {
 
 # from_system PACKAGE PROGRAM...
 from_system() {
-  local wanted="$1" package="${1%=*}"
+  local wanted="$1" package="${1%=*}" program
   shift
   has "$1" && return
   if [ -n "$conda" ]; then
@@ -58,8 +59,19 @@ from_pypi() {
   "$home/python/bin/pip" install --quiet --disable-pip-version-check "$@"
 }
 
-yowasp() {
-  has "$1" || has "yowasp-$1" || { from_pypi "yowasp-$1==$2" && expose "$home/python/bin/yowasp-$1"; }
+# from_yowasp PACKAGE PROGRAM...
+from_yowasp() {
+  local package="$1" program
+  shift
+  for program; do
+    has "$program" || has "yowasp-$program" || { from_pypi "yowasp-$package" && expose "$home/python/bin/yowasp-$program"; }
+  done
+}
+
+litex() {
+  has litex-python && return
+  from_pypi litex==2024.12 litedram==2024.12 migen==0.10.0
+  expose "$home/python/bin/python" litex-python
 }
 
 python_packages() {
@@ -75,8 +87,9 @@ for tool; do
     verilator) from_system verilator verilator ;;
     iverilog) from_system iverilog iverilog vvp ;;
     # The native build is several times faster, and Debian's is too old.
-    yosys) if [ -n "$conda" ]; then from_system yosys=0.69 yosys yosys-abc; else yowasp yosys 0.69.0.0.post1233; fi ;;
-    nextpnr) yowasp nextpnr-ecp5 0.11.1.0.post826 ;;
+    yosys) if [ -n "$conda" ]; then from_system yosys=0.69 yosys yosys-abc; else from_yowasp yosys==0.69.0.0.post1233 yosys; fi ;;
+    nextpnr) from_yowasp nextpnr-ecp5==0.11.1.0.post826 nextpnr-ecp5 ecppack ;;
+    litex) litex ;;
     python) python_packages ;;
     --home) echo "$home" ;;
     *) echo "No tool is called $tool." >&2 && exit 2 ;;

@@ -66,7 +66,7 @@ pub struct SimArguments {
     seed: u64,
     /// Write every signal to this VCD file
     #[arg(long, value_name = "FILE")]
-    wave: Option<PathBuf>,
+    pub wave: Option<PathBuf>,
     /// Call it a hang when the bus has been idle for this many cycles
     #[arg(long, value_name = "N", default_value_t = Options::default().hang_cycles)]
     hang_cycles: u64,

@@ -1,17 +1,21 @@
 //! The `tilewright` command: arguments, tensor files and printing.
 
 mod arguments;
+mod board;
 mod commands;
+mod hardware_files;
 mod job_files;
+mod measured;
 mod output_file;
 mod progress;
+mod story;
 mod tensor_file;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-use commands::{Report, bench, doctor, generate, new, run, synth, verify};
+use clap::{CommandFactory, Parser, Subcommand};
+use commands::{Report, bench, devices, doctor, generate, new, run, serve, synth, verify};
 
 /// Generates a tiling DMA engine around a compute kernel, simulates it, and synthesizes it.
 #[derive(Parser)]
@@ -36,10 +40,19 @@ enum Command {
     Generate(generate::Arguments),
     /// Time the engine alone on a file of workloads
     Bench(bench::Arguments),
-    /// Measure a design's area and clock rate
+    /// Measure a design's area and clock rate, or build it for a board
     Synth(synth::Arguments),
-    /// Show which tools were found, and how to get the others
-    Doctor,
+    /// List the cards on this machine
+    Devices,
+    /// Offer a design to a virtual machine as a vfio-user PCI device
+    Serve(serve::Arguments),
+    /// Show which tools and cards were found, and how to mend what is missing
+    Doctor(doctor::Arguments),
+    /// Print the script that completes these commands in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
@@ -51,7 +64,10 @@ fn main() -> ExitCode {
         Command::Generate(arguments) => generate::generate(&arguments),
         Command::Bench(arguments) => bench::bench(&arguments),
         Command::Synth(arguments) => synth::synth(&arguments),
-        Command::Doctor => Ok(doctor::doctor()),
+        Command::Devices => Ok(devices::devices()),
+        Command::Serve(arguments) => serve::serve(&arguments),
+        Command::Doctor(arguments) => doctor::doctor(&arguments),
+        Command::Completions { shell } => Ok(completions(shell)),
     };
     match report.and_then(|report| print(&report, cli.json)) {
         Ok(()) => ExitCode::SUCCESS,
@@ -60,6 +76,13 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Report {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "tilewright", &mut script);
+    let script = String::from_utf8_lossy(&script).into_owned();
+    Report::new(vec![script.clone()], script.into())
 }
 
 fn print(report: &Report, json: bool) -> anyhow::Result<()> {

@@ -1,6 +1,7 @@
 //! Files that appear whole or not at all.
 
 use std::fs;
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -28,6 +29,15 @@ impl OutputFile {
         Ok(Self { draft: draft.with_context(|| format!("{}: cannot write there", path.display()))?, destination })
     }
 
+    pub fn filled(mut self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Self> {
+        let mut writer = BufWriter::new(self.draft.as_file_mut());
+        write(&mut writer)
+            .and_then(|()| Ok(writer.flush()?))
+            .with_context(|| self.destination.display().to_string())?;
+        drop(writer);
+        Ok(self)
+    }
+
     pub fn commit(self) -> Result<()> {
         let failed = || format!("{}: cannot write it", self.destination.display());
         if let Ok(old) = fs::metadata(&self.destination) {
@@ -37,16 +47,14 @@ impl OutputFile {
     }
 }
 
-/// Writes texts under their names in `folder`, all or none, and returns their paths.
-pub fn write_all(folder: &Path, texts: &[(String, String)]) -> Result<Vec<String>> {
-    let draft = |(name, text): &(String, String)| {
+/// Writes files under their names in `folder`, all or none, and returns their paths.
+pub fn write_all<T: AsRef<[u8]>>(folder: &Path, files: &[(String, T)]) -> Result<Vec<String>> {
+    let draft = |(name, contents): &(String, T)| {
         let path = folder.join(name);
         fs::create_dir_all(path.parent().unwrap_or(folder))
             .with_context(|| format!("{}: cannot make the folder", folder.display()))?;
-        let file = OutputFile::create(&path)?;
-        fs::write(file.draft.path(), text).with_context(|| path.display().to_string())?;
-        Ok(file)
+        OutputFile::create(&path)?.filled(|writer| Ok(writer.write_all(contents.as_ref())?))
     };
-    texts.iter().map(draft).collect::<Result<Vec<_>>>()?.into_iter().try_for_each(OutputFile::commit)?;
-    Ok(texts.iter().map(|(name, _)| folder.join(name).display().to_string()).collect())
+    files.iter().map(draft).collect::<Result<Vec<_>>>()?.into_iter().try_for_each(OutputFile::commit)?;
+    Ok(files.iter().map(|(name, _)| folder.join(name).display().to_string()).collect())
 }

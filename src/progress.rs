@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use tilewright_host::{Counters, Device, Error, Event};
 
 /// A job that ends sooner shows no bar.
-const REFRESH: Duration = Duration::from_millis(250);
+pub const REFRESH: Duration = Duration::from_millis(250);
 
 pub fn announce_build() {
     eprintln!("Building the simulator for this design; later runs will find it in the cache.");
@@ -17,17 +16,6 @@ pub fn bar(length: u64, unit: &'static str) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {prefix}, {eta} left")
         .expect("the template is valid");
     ProgressBar::new(length).with_style(style).with_prefix(unit).with_finish(ProgressFinish::AndClear)
-}
-
-/// Waits for as long as the job makes progress.
-pub fn wait(device: &Device, event: &Event) -> Result<Counters, Error> {
-    let bar = bar(event.tiles(), "tiles");
-    loop {
-        match event.wait(REFRESH) {
-            Err(Error::Timeout { .. }) => bar.set_position(device.progress()?.into()),
-            ended => return ended,
-        }
-    }
 }
 
 pub fn spinning<R>(message: &'static str, work: impl FnOnce() -> R) -> R {

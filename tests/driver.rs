@@ -4,32 +4,14 @@ mod common;
 
 use std::time::Duration;
 
-use common::{PATIENCE, bytes_of, hostile, noise, open, options, raw_copy, raw_host, stamp_design, tensor_of_bytes};
-use fastrand::Rng;
-use ndarray::{Array2, array};
+use common::tap::Tap;
+use common::{
+    PATIENCE, assert_copies, assert_refused, bytes_of, hostile, noisy, open, options, raw_copy, raw_host, stamp_design,
+    submit,
+};
+use ndarray::array;
 use tilewright_host::{Counters, Device, Error, Event, Stage, Tensor};
 use tilewright_sim::{MemoryFault, Options, Profile, Simulator};
-
-fn noisy(device: &Device, seed: u64, bytes: usize) -> Tensor<u8> {
-    tensor_of_bytes(device, &noise(&mut Rng::with_seed(seed), bytes))
-}
-
-fn submit<T: tilewright_host::Scalar>(device: &Device, src: &Tensor<T>, dst: &Tensor<T>) -> Event {
-    device.job().input("src", src).output("dst", dst).submit().unwrap()
-}
-
-#[track_caller]
-fn assert_copies(device: &Device) {
-    let (src, dst) = (noisy(device, 1, 999), noisy(device, 2, 999));
-    submit(device, &src, &dst).wait(PATIENCE).unwrap();
-    assert_eq!(bytes_of(&dst), bytes_of(&src));
-}
-
-#[track_caller]
-fn assert_refused<T>(result: Result<T, Error>, message: &str) {
-    let found = result.err().expect("it was accepted").to_string();
-    assert!(found.contains(message), "{found}");
-}
 
 #[test]
 fn the_card_describes_its_design() {
@@ -46,7 +28,8 @@ fn jobs_run_in_order_and_one_wait_covers_them_all() {
     let event: Event = chain.windows(2).map(|pair| submit(&device, &pair[0], &pair[1])).collect();
     let counters = event.wait(PATIENCE).unwrap();
     assert_eq!(bytes_of(&chain[299]), first);
-    assert_eq!((counters.tiles, counters.read_beats, counters.write_beats), (299 * 3, 299 * 5, 299 * 5));
+    let activity = counters.activity.unwrap();
+    assert_eq!((counters.tiles, activity.read_beats, activity.write_beats), (299 * 3, 299 * 5, 299 * 5));
 }
 
 #[test]
@@ -54,24 +37,24 @@ fn each_job_keeps_its_own_counters() {
     let device = open(&raw_copy("double"), Profile::Near, 1);
     let events =
         [1, 2, 3, 4, 5].map(|words| submit(&device, &noisy(&device, 1, 8 * words), &noisy(&device, 2, 8 * words)));
-    let beats = events.iter().rev().map(|event| event.wait(PATIENCE).unwrap().write_beats);
+    let beats = events.iter().rev().map(|event| event.wait(PATIENCE).unwrap().activity.unwrap().write_beats);
     assert_eq!(Vec::from_iter(beats), [5, 4, 3, 2, 1]);
 }
 
 #[test]
 fn a_finished_an_empty_and_a_default_event_return_at_once() {
     let simulator = Simulator::new(&raw_copy("double"), &options(Profile::Ddr, 1)).unwrap();
-    let (monitor, device) = (simulator.monitor(), Device::new(simulator).unwrap());
+    let (monitor, device) = (simulator.clone(), Device::new(simulator).unwrap());
     let event = submit(&device, &noisy(&device, 1, 100), &noisy(&device, 2, 100));
     let counters = event.wait(PATIENCE).unwrap();
-    let tally = monitor.tally();
-    assert_eq!((counters.read_beats, counters.write_beats), (tally.read_beats, tally.write_beats));
+    let (tally, activity) = (monitor.tally(), counters.activity.unwrap());
+    assert_eq!((activity.read_beats, activity.write_beats), (tally.read_beats, tally.write_beats));
 
     assert_eq!(event.wait(Duration::ZERO).unwrap(), counters);
     assert_eq!(Event::default().wait(Duration::ZERO).unwrap(), Counters::default());
     for shape in [[0, 8], [8, 0]] {
         let [src, dst] = [(); 2].map(|()| device.tensor::<u8>(&shape).unwrap());
-        assert_eq!(submit(&device, &src, &dst).wait(Duration::ZERO).unwrap(), Counters::default());
+        assert_eq!(device.copy_3d(&src, &dst).unwrap().wait(Duration::ZERO).unwrap(), Counters::default());
         assert_eq!(dst.read().unwrap().shape(), shape);
     }
     assert_eq!(monitor.tally(), tally, "no cycle has passed");
@@ -112,21 +95,6 @@ fn a_job_keeps_its_tensors_when_every_handle_is_dropped() {
     drop(submit(&device, &noisy(&device, 1, 5000), &dst));
     assert_copies(&device);
     assert_eq!(bytes_of(&dst), expected);
-}
-
-#[test]
-fn a_view_changes_nothing_around_it() {
-    let device = hostile(&raw_copy("double"), 1);
-    let image = Array2::from_shape_fn([64, 64], |(y, x)| (y * 64 + x) as u16);
-    let (src, dst) = (device.tensor_from(&image).unwrap(), device.tensor::<u16>(&[64, 64]).unwrap());
-    device
-        .copy_3d(&src.view(&[3..23, 5..25]).unwrap(), &dst.view(&[40..60, 1..21]).unwrap())
-        .unwrap()
-        .wait(PATIENCE)
-        .unwrap();
-    let mut expected = Array2::zeros([64, 64]);
-    expected.slice_mut(ndarray::s![40..60, 1..21]).assign(&image.slice(ndarray::s![3..23, 5..25]));
-    assert_eq!(*dst.read().unwrap(), *expected.into_dyn());
 }
 
 #[test]
@@ -204,33 +172,6 @@ fn an_abort_at_any_moment_leaves_the_engine_ready() {
 }
 
 #[test]
-fn a_kernel_that_hangs_is_named_with_its_tile_and_an_abort_resets_it() {
-    let device = open(&stamp_design(), Profile::Ddr, 1);
-    let [src, dst] = [(); 2].map(|()| device.tensor::<u64>(&[4, 40]).unwrap());
-    src.write().unwrap()[[0, 16]] = u64::MAX;
-    let error = submit(&device, &src, &dst).wait(PATIENCE).unwrap_err();
-    assert_eq!(error.to_string(), "the job hangs at tile 2 of 5, waiting for the kernel to release it");
-    device.abort().unwrap();
-    src.write().unwrap()[[0, 16]] = 0;
-    submit(&device, &src, &dst).wait(PATIENCE).unwrap();
-    assert_eq!(dst.read().unwrap()[[3, 39]] as u32, 3 << 16 | 39);
-}
-
-#[test]
-fn memory_that_stops_answering_keeps_its_tensors_for_good() {
-    let device = tilewright_sim::open_with(
-        &raw_copy("double"),
-        &Options { fault: Some(MemoryFault::Silence(2000)), ..options(Profile::Ddr, 1) },
-    )
-    .unwrap();
-    let (src, dst) = (noisy(&device, 1, 50_000), noisy(&device, 2, 50_000));
-    assert!(matches!(submit(&device, &src, &dst).wait(PATIENCE), Err(Error::Hang { stage: Stage::Import, .. })));
-    assert!(matches!(device.abort(), Err(Error::CannotStop)));
-    drop(device);
-    assert_refused(dst.read(), "a job may still write it");
-}
-
-#[test]
 fn a_pipeline_exports_only_what_was_written() {
     let device = hostile(&raw_host("double"), 1);
     let (src, dst) = (device.tensor_from(&array![1i16, 2, 3]).unwrap(), device.tensor::<i16>(&[3]).unwrap());
@@ -254,4 +195,32 @@ fn a_pipeline_exports_only_what_was_written() {
     }
     assert_eq!(pipeline.finish(PATIENCE).unwrap().tiles, 2);
     assert_eq!(dst.read().unwrap().as_slice().unwrap(), [-1, -2, -3]);
+}
+
+#[test]
+fn a_job_costs_no_read_to_submit_and_two_to_complete_and_writes_only_what_changed() {
+    let tap = Tap::on(&raw_copy("double"), Profile::Near);
+    let device = Device::new(tap.clone()).unwrap();
+    let [src, dst, other] = [1, 2, 3].map(|seed| noisy(&device, seed, 64));
+    let accesses = |dst: &Tensor<u8>| {
+        tap.take_accesses();
+        let event = device.copy_3d(&src, dst).unwrap();
+        let submitting = tap.take_accesses();
+        event.wait(PATIENCE).unwrap();
+        [submitting, tap.take_accesses()]
+    };
+    assert!(matches!(accesses(&dst), [[0, 40..100], [2, 1]]), "reads and writes");
+    assert_eq!(accesses(&dst), [[0, 1], [2, 1]], "only the start command");
+    assert_eq!(accesses(&other), [[0, 2], [2, 1]], "and one address");
+}
+
+#[test]
+fn a_name_that_is_no_cards_is_explained() {
+    for (name, problem) in [
+        ("pci:1", "a card is named"),
+        ("vfio:03:00.0,irq=msi", "there is only interrupt=VALUE"),
+        ("serial:port,baud=fast", "is no baud rate"),
+    ] {
+        assert_refused(Device::open(name), problem);
+    }
 }

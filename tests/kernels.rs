@@ -40,14 +40,15 @@ fn an_array_in_place_on_bram_ports_and_scalar_operands() {
         .output("new", &data)
         .output("total", &total)
         .output("last", &last);
-    let counters = job.submit().unwrap().wait(PATIENCE).unwrap();
+    let counters = job.count_activity().submit().unwrap().wait(PATIENCE).unwrap();
 
     // The kernel does not take the tile's size, so the last is filled up with the design's value.
     let padded = Vec::from_iter(values.iter().copied().chain([-7; 3]));
     let reversed = padded.chunks(10).flat_map(|tile| tile.iter().rev().map(|value| value + 1000));
     assert!(data.read().unwrap().iter().copied().eq(reversed.take(47)));
     assert_eq!((total.read().unwrap()[[]], last.read().unwrap()[[]]), (5 + padded.iter().sum::<i32>(), 40));
-    assert_eq!((counters.read_beats, counters.write_beats, counters.tiles), (24 + 1, 24 + 2, 5), "scalars move once");
+    let activity = counters.activity.unwrap();
+    assert_eq!((activity.read_beats, activity.write_beats, counters.tiles), (24 + 1, 24 + 2, 5), "scalars move once");
 }
 
 #[test]

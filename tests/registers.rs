@@ -3,15 +3,19 @@
 mod common;
 
 use common::{PATIENCE, options, raw_copy};
-use tilewright_host::{Transport, Wake};
+use tilewright_host::{Registers, Transport, Wake};
 use tilewright_model::registers::{Command, Counter, Register, Status};
 use tilewright_model::{Binding, Job, Layout, Tensor, descriptor};
 use tilewright_sim::{Profile, Simulator};
 
+fn idle_after(jobs: u32) -> u32 {
+    jobs << Status::Finished as u32 | 1 << Status::InterruptEnabled as u32
+}
+
 #[test]
 fn the_cycle_counter_runs_from_the_start_command_to_the_interrupt() {
     let design = raw_copy("double");
-    let mut engine = Simulator::new(&design, &options(Profile::Ddr, 1)).unwrap();
+    let engine = Simulator::new(&design, &options(Profile::Ddr, 1)).unwrap();
     let blocks = [(); 2].map(|()| engine.allocate(64, 32).unwrap());
     let shape = [8, 8].into();
     let tensors =
@@ -24,17 +28,17 @@ fn the_cycle_counter_runs_from_the_start_command_to_the_interrupt() {
 
     engine.write(Register::Command as u32, Command::Start.mask()).unwrap();
     // The write returns one cycle after the handshake of its data.
-    let start = engine.monitor().tally().cycles - 1;
+    let start = engine.tally().cycles - 1;
     assert_eq!(engine.wait(PATIENCE).unwrap(), Wake::Interrupt);
-    let elapsed = engine.monitor().tally().cycles - start;
+    let elapsed = engine.tally().cycles - start;
     assert_eq!(u64::from(engine.read(Counter::Cycles.offset(0)).unwrap()), elapsed);
-    assert_eq!(engine.read(Register::Status as u32).unwrap(), 1 << Status::Finished as u32);
+    assert_eq!(engine.read(Register::Status as u32).unwrap(), idle_after(1));
 }
 
 #[test]
 fn a_job_outside_its_tensors_ends_with_no_traffic() {
     let design = raw_copy("double");
-    let mut engine = Simulator::new(&design, &options(Profile::Near, 1)).unwrap();
+    let engine = Simulator::new(&design, &options(Profile::Near, 1)).unwrap();
     for field in descriptor::Field::all(&design.card) {
         let is_outside = matches!(field, descriptor::Field::Operand { field: descriptor::OperandField::Outside, .. });
         let is_size = matches!(field, descriptor::Field::Axis { field: descriptor::AxisField::LastSize, .. });
@@ -43,13 +47,13 @@ fn a_job_outside_its_tensors_ends_with_no_traffic() {
     engine.write(Register::InterruptEnable as u32, 1).unwrap();
     engine.write(Register::Command as u32, Command::Start.mask()).unwrap();
     assert_eq!(engine.wait(PATIENCE).unwrap(), Wake::Interrupt);
-    assert_eq!(engine.read(Register::Status as u32).unwrap(), 1);
-    assert_eq!(engine.monitor().tally().read_bursts + engine.monitor().tally().write_beats, 0);
+    assert_eq!(engine.read(Register::Status as u32).unwrap(), idle_after(1));
+    assert_eq!(engine.tally().read_bursts + engine.tally().write_beats, 0);
 }
 
 #[test]
 fn what_is_not_mapped_or_is_write_only_reads_zero() {
-    let mut engine = Simulator::new(&raw_copy("double"), &options(Profile::Hostile, 1)).unwrap();
+    let engine = Simulator::new(&raw_copy("double"), &options(Profile::Hostile, 1)).unwrap();
     for offset in [Register::Command as u32, 0x7c, 0xb8, 0x100, 0x400, 0x1ffc, 0x3ffc] {
         assert_eq!(engine.read(offset).unwrap(), 0, "{offset:#x}");
     }

@@ -126,7 +126,7 @@ fn the_workloads_give_the_right_bytes_with_a_real_kernel() {
 fn counters(design: &Design, shape: &[usize]) -> Counters {
     let device = open(design, Profile::Ddr, 1);
     let [src, dst] = [(); 2].map(|()| device.tensor::<u8>(shape).unwrap());
-    device.job().input("src", &src).output("dst", &dst).submit().unwrap().wait(PATIENCE).unwrap()
+    device.job().input("src", &src).output("dst", &dst).count_activity().submit().unwrap().wait(PATIENCE).unwrap()
 }
 
 #[test]
@@ -141,7 +141,10 @@ fn wide_buses_and_batches_of_small_images_keep_the_bus_busy() {
             "bus.data_width = {data_width}\ntiling.tile = {{ {tile} }}\nkernel.builtin = '{kernel}'\ninput.src.element = 'u8'\noutput.dst.element = 'u8'"
         );
         let counters = counters(&design(&text), shape);
-        assert!(100 * counters.write_beats >= 95 * counters.cycles, "{data_width} bits: {counters:?}");
+        assert!(
+            100 * counters.activity.unwrap().write_beats >= 95 * counters.cycles,
+            "{data_width} bits: {counters:?}"
+        );
     }
 }
 
@@ -153,10 +156,10 @@ fn kernels_are_kept_busy() {
     assert!(100 * (1920 * 1080 / 8) >= 80 * example("cross", &[1080, 1920]).cycles);
 
     let blur = example("blur", &[1080, 1920, 3]);
-    assert!(100 * blur.kernel_busy_cycles >= 98 * blur.cycles, "{blur:?}");
+    assert!(100 * blur.activity.unwrap().kernel_busy_cycles >= 98 * blur.cycles, "{blur:?}");
 
     let [one, many] = [64, 640].map(|side| example("transpose", &[side, side]));
-    let idle = |counters: Counters| counters.cycles - counters.kernel_busy_cycles;
+    let idle = |counters: Counters| counters.cycles - counters.activity.unwrap().kernel_busy_cycles;
     assert!(idle(many) <= idle(one) + 2 * (many.tiles - 1), "an HLS kernel waits at most 2 cycles between tiles");
 }
 
@@ -164,7 +167,7 @@ fn kernels_are_kept_busy() {
 fn a_queued_job_starts_reading_within_16_cycles_of_the_last_write_before_it() {
     let simulator =
         Simulator::new(&Design::load(in_project("benches/engine.toml")).unwrap(), &options(Profile::Ddr, 1)).unwrap();
-    let (monitor, device) = (simulator.monitor(), Device::new(simulator).unwrap());
+    let (monitor, device) = (simulator.clone(), Device::new(simulator).unwrap());
     let [src, dst] = [(); 2].map(|()| device.tensor::<u8>(&[64, 64]).unwrap());
     let job = || device.job().input("src", &src).output("dst", &dst);
     // The second job reads one row and writes nothing.

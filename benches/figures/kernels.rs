@@ -49,7 +49,7 @@ pub fn kernels() -> Result<String> {
     for (example, _, sizes) in EXAMPLES {
         let design = load(example)?;
         let run = |extent: Shape| run_job(&open(&design, Profile::Ddr)?, &arrays(&design, extent)?);
-        let (counters, points) =
+        let ((counters, activity), points) =
             (run(shape(sizes))?, sizes.iter().zip(&design.card.axes).filter(|(_, axis)| !axis.is_whole));
         let (cycles, points) = (counters.cycles as f64, points.map(|(&size, _)| f64::from(size)).product::<f64>());
         let (interface, of_cycles) = match &design.kernel {
@@ -63,13 +63,13 @@ pub fn kernels() -> Result<String> {
             _ => ("memory", None),
         };
         // A job of one tile has the same wait before its first tile and after its last, and none between.
-        let one_tile = run(design.card.tile())?;
-        let idle = (counters.cycles - counters.kernel_busy_cycles) as f64
-            - (one_tile.cycles - one_tile.kernel_busy_cycles) as f64;
+        let (one_tile, its_activity) = run(design.card.tile())?;
+        let idle = (counters.cycles - activity.kernel_busy_cycles) as f64
+            - (one_tile.cycles - its_activity.kernel_busy_cycles) as f64;
         let wait = (idle / (counters.tiles - 1) as f64).max(0.0);
         let yielding = of_cycles.map_or(String::new(), |lanes| percent(points / f64::from(lanes), cycles));
         let (busy, reads) =
-            (percent(counters.kernel_busy_cycles as f64, cycles), percent(counters.read_beats as f64, cycles));
+            (percent(activity.kernel_busy_cycles as f64, cycles), percent(activity.read_beats as f64, cycles));
         rows.push(format!(
             "{} | {interface} | {} | {cycles} | {busy} | {wait:.2} | {:.3} | {yielding} | {reads}",
             label(example),

@@ -59,7 +59,7 @@ fn rates() -> Result<String> {
     let (mut ours, mut bare) = (Vec::new(), Vec::new());
     for _ in 0..7 {
         let start = Instant::now();
-        ours.push(run_job(&device, &arrays)?.cycles as f64 / start.elapsed().as_secs_f64());
+        ours.push(run_job(&device, &arrays)?.0.cycles as f64 / start.elapsed().as_secs_f64());
         bare.push(output_of(Command::new(&program).args(register_writes(&design, extent)?))?.trim().parse()?);
     }
     let (ours, bare) = (median(ours), median(bare));

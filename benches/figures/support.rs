@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tilewright_design::Design;
-use tilewright_host::{Counters, Device, Shape};
+use tilewright_host::{Activity, Counters, Device, Shape};
 use tilewright_model::Direction;
 use tilewright_sim::{Header, Options, Profile};
 
@@ -66,12 +66,13 @@ pub fn arrays(design: &Design, extent: Shape) -> Result<Vec<(Header, Vec<u8>)>> 
 }
 
 /// Runs a job on `arrays` through the library, with 1 for every parameter.
-pub fn run_job(device: &Device, arrays: &[(Header, Vec<u8>)]) -> Result<Counters> {
+pub fn run_job(device: &Device, arrays: &[(Header, Vec<u8>)]) -> Result<(Counters, Activity)> {
     let mut job = device.card().params.iter().fold(device.job(), |job, param| job.param(&param.name, 1));
     for (operand, (header, bytes)) in device.card().operands.iter().zip(arrays) {
         job = header.upload(device, operand, bytes, None)?.bind(job, operand);
     }
-    Ok(job.submit()?.wait(Duration::MAX)?)
+    let counters = job.count_activity().submit()?.wait(Duration::MAX)?;
+    Ok((counters, counters.activity.context("the job asked for its activity")?))
 }
 
 pub fn percent(part: f64, whole: f64) -> String {

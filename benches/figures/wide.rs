@@ -50,8 +50,8 @@ pub fn wide_buses_and_small_jobs() -> Result<String> {
     let mut rows = Vec::new();
     for (name, design, extent) in jobs {
         let share = |memory| {
-            let counters = run_job(&open(&design, memory)?, &arrays(&design, extent.into())?)?;
-            Ok(percent(counters.read_beats.min(counters.write_beats) as f64, counters.cycles as f64))
+            let (counters, activity) = run_job(&open(&design, memory)?, &arrays(&design, extent.into())?)?;
+            Ok(percent(activity.read_beats.min(activity.write_beats) as f64, counters.cycles as f64))
         };
         rows.push(format!(
             "{name} | {}",
@@ -68,7 +68,7 @@ pub fn wide_buses_and_small_jobs() -> Result<String> {
 /// The second job reads one row and writes nothing, so the tally's last read is its first.
 fn gap_between_jobs() -> Result<u64> {
     let simulator = Simulator::new(&Design::load(in_project("benches/engine.toml"))?, &Options::default())?;
-    let (monitor, device) = (simulator.monitor(), Device::new(simulator)?);
+    let (monitor, device) = (simulator.clone(), Device::new(simulator)?);
     let [src, dst] = [device.tensor::<u8>(&[64, 64])?, device.tensor(&[64, 64])?];
     let job = || device.job().input("src", &src).output("dst", &dst);
     job().submit()?.and(job().one_tile([0], [8]).at("dst", [-8]).submit()?).wait(Duration::MAX)?;

@@ -27,6 +27,38 @@ impl Bus {
     pub const PAGE_BYTES: u32 = 4096;
 }
 
+/// What a board asks of any design's bus: the `[bus]` table of a board's file.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct BoardBus {
+    /// The clock that it gives the engine.
+    pub clock_mhz: f64,
+    /// The width of its addresses.
+    pub address_width: u32,
+    max_burst: Option<u32>,
+    outstanding: Option<u32>,
+    cache: Option<u32>,
+    prot: Option<u32>,
+}
+
+impl BoardBus {
+    /// The board's maxima cap the design's, and the rest replaces what the design says.
+    pub(crate) fn limit(&self, bus: Bus, word_bytes: u32) -> Result<Bus, Invalid> {
+        let table = BusTable {
+            data_width: 8 * word_bytes,
+            address_width: self.address_width,
+            max_burst: self.max_burst.map_or(bus.max_burst, |most| most.min(bus.max_burst)),
+            outstanding: self.outstanding.map_or(bus.outstanding, |most| most.min(bus.outstanding)),
+            read_ahead: Some(bus.read_ahead),
+            cache: self.cache.unwrap_or(bus.cache),
+            prot: self.prot.unwrap_or(bus.prot),
+            clock_mhz: self.clock_mhz,
+        };
+        table.check()
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct BusTable {

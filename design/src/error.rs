@@ -36,13 +36,14 @@ impl Invalid {
     }
 }
 
-pub(crate) fn deserialize<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, DesignError> {
+/// Reads the TOML `text` of the file at `path`, with errors that name the line and the key.
+pub fn deserialize<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, DesignError> {
     let malformed = |error: &toml::de::Error, key: Option<String>| {
         let start = error.span().map_or(0, |span| span.start);
         let line = text.bytes().take(start).filter(|&byte| byte == b'\n').count();
         let problem = match key {
-            Some(key) if key == "." => error.message().into(),
-            Some(key) => format!("{key}: {}", error.message()),
+            Some(key) if key == "." => with_nearest(error.message()),
+            Some(key) => format!("{key}: {}", with_nearest(error.message())),
             None => format!("{} in `{:.80}`", error.message(), text.lines().nth(line).unwrap_or_default().trim()),
         };
         DesignError::Malformed { path: path.into(), line: line + 1, problem }
@@ -50,6 +51,14 @@ pub(crate) fn deserialize<T: DeserializeOwned>(text: &str, path: &Path) -> Resul
     let deserializer = toml::Deserializer::parse(text).map_err(|error| malformed(&error, None))?;
     serde_path_to_error::deserialize(deserializer)
         .map_err(|error| malformed(error.inner(), Some(error.path().to_string())))
+}
+
+/// serde quotes an unknown key or word, and then the valid ones. This adds the nearest of them.
+fn with_nearest(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2).filter(|_| message.starts_with("unknown "));
+    let given = quoted.next().unwrap_or_default().to_lowercase();
+    let nearest = quoted.max_by(|a, b| strsim::jaro_winkler(&given, a).total_cmp(&strsim::jaro_winkler(&given, b)));
+    nearest.map_or(message.into(), |nearest| format!("{message}; the nearest is `{nearest}`"))
 }
 
 pub(crate) fn in_range(key: impl Display, value: u32, range: RangeInclusive<u32>) -> Result<u32, Invalid> {

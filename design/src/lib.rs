@@ -23,13 +23,14 @@ mod param;
 #[cfg(test)]
 mod tests;
 mod tiling;
+mod timing;
 
 use std::fs;
 use std::path::Path;
 use std::str::FromStr;
 
-pub use bus::Bus;
-pub use error::DesignError;
+pub use bus::{BoardBus, Bus};
+pub use error::{DesignError, deserialize};
 use error::{Invalid, in_range};
 use indexmap::IndexMap;
 pub use kernel::{
@@ -40,6 +41,7 @@ pub use names::is_verilog_keyword;
 use serde::Deserialize;
 pub use tilewright_eda::Port;
 use tilewright_model::{Card, Direction, Scheme};
+pub use timing::Timing;
 
 /// An accelerator that can be generated.
 #[derive(Clone, Debug, PartialEq)]
@@ -98,6 +100,13 @@ impl Design {
     pub fn parse(text: &str, path: &Path) -> Result<Self, DesignError> {
         let file: DesignFile = error::deserialize(text, path)?;
         file.check(path.parent().unwrap_or(path)).map_err(|invalid| invalid.in_file(path))
+    }
+
+    /// The same design within the limits of the board whose file is at `path`.
+    pub fn on_board(mut self, board: &BoardBus, path: &Path) -> Result<Self, DesignError> {
+        self.bus = board.limit(self.bus, self.card.word_bytes).map_err(|invalid| invalid.in_file(path))?;
+        self.card.address_bits = board.address_width;
+        Ok(self)
     }
 
     /// The same design with another scheme.

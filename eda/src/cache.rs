@@ -43,7 +43,18 @@ fn entry_in(
     lock.lock().at(&lock_path)?;
     if !folder.is_dir() {
         let scratch = tempfile::tempdir_in(shelf).at(shelf)?;
-        build(scratch.path())?;
+        match build(scratch.path()) {
+            Err(EdaError::Failed { tool, output }) => {
+                let kept = folder.with_extension("failed");
+                fs::remove_dir_all(&kept).ok();
+                fs::rename(scratch.path(), &kept).at(&kept)?;
+                return Err(EdaError::Failed {
+                    tool,
+                    output: format!("{output}\nIts files and logs are in {}.", kept.display()),
+                });
+            }
+            built => built?,
+        }
         fs::rename(scratch.path(), &folder).at(&folder)?;
     }
     Ok(folder)

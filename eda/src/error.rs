@@ -1,7 +1,9 @@
 //! Why a tool gave no result.
 
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::de::DeserializeOwned;
 
 use crate::Tool;
 
@@ -16,6 +18,8 @@ pub enum EdaError {
     TooOld { tool: Tool, version: String },
     #[error("{} failed:\n{output}", tool.name())]
     Failed { tool: Tool, output: String },
+    #[error("{0:?} is no ECP5 in a caBGA package, such as LFE5U-85F-6BG381C")]
+    UnknownPart(String),
     #[error("no source defines the module `{0}`")]
     MissingModule(String),
     #[error(
@@ -39,4 +43,8 @@ impl<T> At<T> for io::Result<T> {
     fn at(self, path: &Path) -> Result<T, EdaError> {
         self.map_err(|cause| EdaError::Io { path: path.into(), cause })
     }
+}
+
+pub(crate) fn read_report<T: DeserializeOwned>(tool: Tool, path: &Path) -> Result<T, EdaError> {
+    serde_json::from_slice(&fs::read(path).at(path)?).map_err(|_| EdaError::Report { tool, path: path.into() })
 }

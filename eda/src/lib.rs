@@ -2,21 +2,27 @@
 
 #![forbid(unsafe_code)]
 
+mod area;
 mod cache;
 mod error;
 mod ports;
+mod route;
 mod rust_hdl;
 mod sources;
 mod synth;
+mod system;
 mod tool;
 mod verilator;
 
+pub use area::Area;
 pub use cache::home;
 pub use error::EdaError;
 pub use ports::{Port, read_ports};
+pub use route::Timing;
 pub use rust_hdl::verilog_of_crate;
 pub use sources::{SourceFiles, Sources, string_literal};
-pub use synth::{Area, Part, Synthesis, Timing};
+pub use synth::{Part, Synthesis};
+pub use system::{Routed, Shares, Soc};
 pub use tool::Tool;
 pub use verilator::Model;
 

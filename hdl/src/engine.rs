@@ -4,22 +4,23 @@ use tilewright_design::Design;
 use tilewright_model::Direction;
 
 use crate::bus::lite::{RegisterBus, register_bus};
-use crate::bus::{unused_read_channels, unused_write_channels};
+use crate::bus::{Stop, unused_read_channels, unused_write_channels};
 use crate::control::{Activity, Descriptor, Events, Jobs, answer_reads, count};
 use crate::export::export;
 use crate::import::import;
+use crate::probe::probe;
 use crate::rtl::{Signal, with_reset};
 use crate::scratchpad::Scratchpad;
 use crate::socket::{Attached, Misdeed, Socket};
 
-pub(crate) fn engine(design: &Design, kernel: impl FnOnce(&Socket) -> Attached) {
+pub(crate) fn engine(design: &Design, has_probe: bool, kernel: impl FnOnce(&Socket) -> Attached) {
     let card = &design.card;
     let reset = (!Signal::input("aresetn", 1)).delayed("reset");
     with_reset(reset, || {
         let registers = register_bus();
         let (jobs, activity, (events, window_data)) = Jobs::run(&registers, |jobs| {
             let kernel_reset = (reset | (jobs.has_failed & jobs.is_idle)).delayed("kernel_reset");
-            with_reset(jobs.is_idle, || datapath(design, jobs, &registers, kernel_reset, kernel))
+            with_reset(jobs.is_idle, || datapath(design, has_probe, jobs, &registers, kernel_reset, kernel))
         });
         answer_reads(&registers, card, jobs, &activity, &count(&events, jobs, card.counter_bits), window_data);
     });
@@ -28,6 +29,7 @@ pub(crate) fn engine(design: &Design, kernel: impl FnOnce(&Socket) -> Attached) 
 /// Also returns what there is to count, and what a host kernel reads.
 fn datapath(
     design: &Design,
+    has_probe: bool,
     jobs: Jobs,
     registers: &RegisterBus,
     reset: Signal,
@@ -37,14 +39,16 @@ fn datapath(
     let job = Descriptor::new(&design.card, registers, jobs.load);
     let scratchpad = Scratchpad::new(&job);
 
-    // A descriptor at odds with itself can ask for more than its tiles hold, and a job's end must not cut a burst short.
     let is_complete = Signal::flag("is_complete");
-    let stop = (jobs.has_failed | is_complete).named("stop");
+    let stop = Stop { has_failed: jobs.has_failed, is_complete };
     let (fill, reads) = has(Direction::Input).then(|| import(design, &job, &scratchpad.import_limits, stop)).unzip();
     let kernel = kernel(&Socket { job: &job, scratchpad: &scratchpad, reset, registers });
     let exporter = || export(design, &job, &scratchpad.export_limits, scratchpad.drain_data, stop);
     let (drain, writes) = has(Direction::Output).then(exporter).unzip();
 
+    if has_probe {
+        probe(&design.card, jobs.is_running, &fill, &kernel, &drain);
+    }
     let activity = Activity {
         reads: reads.unwrap_or_else(|| unused_read_channels(design)),
         writes: writes.unwrap_or_else(|| unused_write_channels(design)),

@@ -3,7 +3,7 @@
 use tilewright_design::Design;
 use tilewright_model::Direction;
 
-use crate::bus::{Traffic, WriteBeat, split_into_bursts, write_channels, write_depth};
+use crate::bus::{Stop, Traffic, WriteBeat, split_into_bursts, write_channels, write_depth};
 use crate::control::Descriptor;
 use crate::realign::{Move, Side, Transfer, realign, ticks};
 use crate::rtl::{Bundle, Signal, module};
@@ -16,7 +16,7 @@ pub(crate) fn export(
     job: &Descriptor,
     limits: &Limits,
     drained: Signal,
-    stop: Signal,
+    stop: Stop,
 ) -> (Drain, Traffic) {
     let word_bytes = design.card.word_bytes;
     let lane_bits = word_bytes.ilog2();

@@ -19,6 +19,8 @@ pub mod files;
 mod harness;
 mod import;
 mod kernels;
+mod msi;
+mod probe;
 mod realign;
 mod rtl;
 mod scratchpad;
@@ -27,6 +29,8 @@ mod stream;
 mod walk;
 
 pub use harness::timing_harness;
+pub use msi::msi_adapter;
+pub use probe::{PROBE, Probe};
 pub use rtl::Circuit;
 use socket::{Attached, KernelPins, Socket};
 use tilewright_design::{Builtin, Design, Kernel, Wiring};
@@ -48,10 +52,21 @@ pub enum HdlError {
 
 /// The engine with its kernel. A kernel of the user's is instantiated, and its sources are not included.
 pub fn generate(design: &Design) -> Result<Circuit, HdlError> {
+    with_kernel(design, false)
+}
+
+/// [`generate`]'s circuit with one more output, [`PROBE`].
+pub fn generate_with_probe(design: &Design) -> Result<Circuit, HdlError> {
+    with_kernel(design, true)
+}
+
+fn with_kernel(design: &Design, has_probe: bool) -> Result<Circuit, HdlError> {
     match &design.kernel {
-        Kernel::Builtin { builtin, lanes } => circuit(design, |socket| kernels::builtin(socket, *builtin, *lanes)),
-        Kernel::Verilog(kernel) => circuit(design, |socket| kernels::verilog(socket, kernel)),
-        Kernel::Host => circuit(design, socket::host::attach),
+        Kernel::Builtin { builtin, lanes } => {
+            circuit(design, has_probe, |socket| kernels::builtin(socket, *builtin, *lanes))
+        }
+        Kernel::Verilog(kernel) => circuit(design, has_probe, |socket| kernels::verilog(socket, kernel)),
+        Kernel::Host => circuit(design, has_probe, socket::host::attach),
         Kernel::Unwritten => Err(HdlError::Unwritten),
     }
 }
@@ -63,7 +78,7 @@ pub fn generate_for_measurement(design: &Design) -> Result<Circuit, HdlError> {
         return generate(design);
     }
     let wiring = Wiring::of_whole_socket(&design.card);
-    circuit(design, |socket| socket::memory::attach(socket, &KernelPins::new(&rtl::TopPins, &wiring, socket)))
+    circuit(design, false, |socket| socket::memory::attach(socket, &KernelPins::new(&rtl::TopPins, &wiring, socket)))
 }
 
 /// Verilog that stands in for the encrypted floating-point cores of a design's kernel.
@@ -72,8 +87,8 @@ pub fn core_models(design: &Design) -> Result<String, HdlError> {
     cores.iter().map(|core| Ok(rtl::elaborate(&core.module, || kernels::float::core(core))?.verilog)).collect()
 }
 
-fn circuit(design: &Design, kernel: impl FnOnce(&Socket) -> Attached) -> Result<Circuit, HdlError> {
-    let circuit = rtl::elaborate(&design.card.name, || engine::engine(design, kernel))?;
+fn circuit(design: &Design, has_probe: bool, kernel: impl FnOnce(&Socket) -> Attached) -> Result<Circuit, HdlError> {
+    let circuit = rtl::elaborate(&design.card.name, || engine::engine(design, has_probe, kernel))?;
     let verilog = format!("// {}{}", files::banner(design), files::with_vivado_attributes(&circuit, design));
     Ok(Circuit { verilog, ..circuit })
 }

@@ -2,17 +2,36 @@
 //!
 //! The CPU and jobs take claims on a whole block. The CPU may read while jobs only read, and may write while nobody
 //! else has a claim. Jobs never conflict with each other, since they run in order. A claim keeps its block alive.
+//!
+//! Caches and copies are brought up to date when a block changes sides, so a chain of jobs pays nothing for them.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::any::Any;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
+use crate::waiting::lock;
 use crate::{DmaMemory, Error};
 
 pub(crate) struct Allocation {
     pub memory: Box<dyn DmaMemory>,
+    /// What holds the bytes, if they are the user's. It is dropped after `memory` has been unmapped.
+    pub owner: Option<Box<dyn Any + Send + Sync>>,
     /// The device that can reach it.
     pub device: u64,
+    state: Mutex<State>,
+}
+
+struct State {
     /// The number of claims for each [`Use`].
-    claims: Mutex<[usize; 4]>,
+    claims: [usize; 4],
+    /// What one side may have written, and the other has not been shown.
+    unseen: Option<(Side, Range<usize>)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Cpu,
+    Engine,
 }
 
 #[derive(Clone, Copy)]
@@ -49,26 +68,39 @@ pub(crate) struct Claim {
 }
 
 impl Allocation {
-    pub fn new(memory: Box<dyn DmaMemory>, device: u64) -> Arc<Self> {
-        Arc::new(Self { memory, device, claims: Mutex::default() })
+    pub fn new(memory: Box<dyn DmaMemory>, bytes: usize, device: u64) -> Self {
+        let state = State { claims: [0; 4], unseen: Some((Side::Cpu, 0..bytes)) };
+        Self { memory, owner: None, device, state: Mutex::new(state) }
     }
 
-    pub fn claim(self: &Arc<Self>, purpose: Use) -> Result<Claim, Error> {
-        let mut claims = self.claims();
-        if let Some(other) = purpose.conflicts().iter().find(|&&other| claims[other as usize] > 0) {
+    pub fn holding(self, owner: Box<dyn Any + Send + Sync>) -> Self {
+        Self { owner: Some(owner), ..self }
+    }
+
+    /// A claim to write is for `bytes` only, though it shuts others out of the whole block.
+    pub fn claim(self: &Arc<Self>, purpose: Use, bytes: Range<usize>) -> Result<Claim, Error> {
+        let mut state = lock(&self.state);
+        if let Some(other) = purpose.conflicts().iter().find(|&&other| state.claims[other as usize] > 0) {
             return Err(Error::InUse(other.obstacle()));
         }
-        claims[purpose as usize] += 1;
+        let side = if matches!(purpose, Use::CpuRead | Use::CpuWrite) { Side::Cpu } else { Side::Engine };
+        if let Some((_, unseen)) = state.unseen.clone().filter(|(writer, _)| *writer != side) {
+            // SAFETY: the bytes lie in the block. The other side wrote them and has no claim to write now, so this side
+            // has had no claim since.
+            unsafe { if side == Side::Cpu { self.memory.to_cpu(unseen) } else { self.memory.to_engine(unseen) } }?;
+            state.unseen = None;
+        }
+        if matches!(purpose, Use::CpuWrite | Use::JobWrite) && !bytes.is_empty() {
+            let (_, unseen) = state.unseen.get_or_insert((side, bytes.clone()));
+            *unseen = unseen.start.min(bytes.start)..unseen.end.max(bytes.end);
+        }
+        state.claims[purpose as usize] += 1;
         Ok(Claim { allocation: self.clone(), purpose })
-    }
-
-    fn claims(&self) -> MutexGuard<'_, [usize; 4]> {
-        self.claims.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        self.allocation.claims()[self.purpose as usize] -= 1;
+        lock(&self.allocation.state).claims[self.purpose as usize] -= 1;
     }
 }

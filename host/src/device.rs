@@ -1,46 +1,55 @@
 //! An open engine.
 
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ndarray::{ArrayRef, Dimension};
 use tilewright_model::Card;
-use tilewright_model::registers::{DESCRIPTION, DESCRIPTION_BYTES, MAGIC, Register, VERSION};
+use tilewright_model::registers::Register;
 
 use crate::allocation::Allocation;
-use crate::queue::Queue;
 use crate::tensor::dense_bytes;
-use crate::{Error, JobBuilder, Scalar, Tensor, Transport};
+use crate::waiting::Shared;
+use crate::{Error, JobBuilder, Scalar, Tensor, Transport, transport};
 
-/// An open engine. Clones share it. When the last clone and the last event are dropped, unfinished jobs are aborted.
+/// An open engine. Clones share it, on any threads.
+/// When the last clone, event and prepared job are dropped, unfinished jobs are aborted.
 #[derive(Clone)]
-pub struct Device {
-    card: Arc<Card>,
-    queue: Arc<Mutex<Queue>>,
-    pub(crate) id: u64,
+pub struct Device(Arc<Open>);
+
+struct Open {
+    card: Card,
+    shared: Arc<Shared>,
+    id: u64,
 }
 
 impl Device {
+    /// Opens a card by [its name](transport::open), such as `vfio:0000:03:00.0`.
+    pub fn open(name: &str) -> Result<Self, Error> {
+        Self::over(transport::open(name)?)
+    }
+
     /// Reads the engine's description of itself, and stops whatever it was doing.
     pub fn new(transport: impl Transport + 'static) -> Result<Self, Error> {
+        Self::over(Arc::new(transport))
+    }
+
+    fn over(transport: Arc<dyn Transport>) -> Result<Self, Error> {
         static OPENED: AtomicU64 = AtomicU64::new(0);
-        let mut transport: Box<dyn Transport> = Box::new(transport);
-        let card = Arc::new(read_card(transport.as_mut())?);
-        let queue = Arc::new(Mutex::new(Queue::new(transport, card.clone())?));
-        Ok(Self { card, queue, id: OPENED.fetch_add(1, Ordering::Relaxed) })
+        let shared = Arc::new(Shared::new(transport)?);
+        let card = shared.queue().engine.card().clone();
+        Ok(Self(Arc::new(Open { card, shared, id: OPENED.fetch_add(1, Ordering::Relaxed) })))
     }
 
     /// The design that it was generated from.
     pub fn card(&self) -> &Card {
-        &self.card
+        &self.0.card
     }
 
     /// A dense tensor of zeros, with a shape as numpy would give it.
     pub fn tensor<T: Scalar>(&self, shape: &[usize]) -> Result<Tensor<T>, Error> {
-        let bytes = dense_bytes::<T>(shape)?;
-        let memory = self.queue().transport.allocate(bytes, self.card.address_bits)?;
-        Ok(Tensor::dense(Allocation::new(memory, self.id), shape))
+        Ok(Tensor::dense(self.allocate(dense_bytes::<T>(shape)?)?.into(), shape))
     }
 
     /// A dense copy of `array`.
@@ -57,36 +66,35 @@ impl Device {
 
     /// Ends every unfinished job with an error, resets the kernel, and leaves the engine ready.
     pub fn abort(&self) -> Result<(), Error> {
-        self.queue().abort()
+        self.shared().abort()
     }
 
     /// The low 32 bits of the number of tiles that the kernel has finished in the latest job.
     pub fn progress(&self) -> Result<u32, Error> {
-        Ok(self.queue().transport.read(Register::Progress as u32)?)
+        Ok(self.shared().transport.read(Register::Progress as u32)?)
     }
 
-    pub(crate) fn queue(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn allocate(&self, bytes: usize) -> Result<Allocation, Error> {
+        Ok(Allocation::new(self.shared().transport.allocate(bytes, self.card().address_bits)?, bytes, self.id()))
+    }
+
+    pub(crate) fn shared(&self) -> &Arc<Shared> {
+        &self.0.shared
+    }
+
+    pub(crate) fn id(&self) -> u64 {
+        self.0.id
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        self.shared.close();
     }
 }
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Device").field("design", &self.card.name).finish_non_exhaustive()
+        f.debug_struct("Device").field("design", &self.card().name).finish_non_exhaustive()
     }
-}
-
-fn read_card(transport: &mut dyn Transport) -> Result<Card, Error> {
-    match transport.read(Register::Magic as u32)? {
-        MAGIC => {}
-        u32::MAX => return Err(Error::DeviceLost),
-        magic => return Err(Error::NotAnEngine { magic }),
-    }
-    let found = transport.read(Register::Version as u32)?;
-    if found != VERSION {
-        return Err(Error::UnknownVersion { found, known: VERSION });
-    }
-    let length = transport.read(Register::DescriptionBytes as u32)?.min(DESCRIPTION_BYTES);
-    let words = (0..length).step_by(4).map(|offset| transport.read(DESCRIPTION + offset).map(u32::to_le_bytes));
-    Ok(Card::decode(words.collect::<Result<Vec<_>, _>>()?.as_flattened())?)
 }

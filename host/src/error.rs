@@ -1,11 +1,16 @@
 //! Why the driver refused or a job failed.
 
-use std::fmt;
-use std::sync::Arc;
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::fmt;
 
 use tilewright_model::{CardError, Element, JobError};
 
-use crate::TransportError;
+/// Why a transport failed.
+pub type TransportError = Box<dyn core::error::Error + Send + Sync>;
 
 /// Why the driver refused or a job failed.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -22,6 +27,12 @@ pub enum Error {
     Card(#[from] CardError),
     #[error("device lost: its registers read as all ones")]
     DeviceLost,
+    #[error("the engine was reset while it was open; open it again")]
+    DeviceReset,
+    #[error("{device} is busy: another process has it open, or this one still holds it or a tensor of it")]
+    Busy { device: String },
+    #[error("{device}: {problem}")]
+    CannotOpen { device: String, problem: String },
 
     #[error(transparent)]
     Job(#[from] JobError),
@@ -44,6 +55,8 @@ pub enum Error {
         u32::MAX
     )]
     TensorTooLarge { shape: Vec<usize> },
+    #[error("a buffer of {found} elements does not have the shape {shape:?}")]
+    BufferLength { found: usize, shape: Vec<usize> },
     #[error("a view of {view} does not fit a tensor of shape {shape:?}")]
     ViewOutside { view: String, shape: Vec<usize> },
     #[error("a view whose elements overlap cannot be written")]

@@ -1,11 +1,14 @@
 //! Describes a job, and submits it.
 
+use std::sync::Arc;
+
 use tilewright_model::{
     Binding, Coverage, Direction, Halo, Job, JobError, KernelKind, Number, Offset, Order, Plan, Shape, Tile,
 };
 
 use crate::allocation::Use;
 use crate::binding::Form;
+use crate::queue::Pending;
 use crate::tensor::Array;
 use crate::{Device, Error, Event, Pipeline, Scalar, Tensor};
 
@@ -15,20 +18,23 @@ pub struct JobBuilder<'a> {
     device: &'a Device,
     operands: Vec<Choices>,
     job: Job,
+    counts_activity: bool,
     mistake: Option<Error>,
 }
 
 #[derive(Clone, Default)]
 struct Choices {
-    array: Option<Array>,
+    array: Option<Arc<Array>>,
     offset: Option<Offset>,
     halo: Option<Halo>,
 }
 
-/// A job that obeys every rule.
-pub(crate) struct Checked {
-    pub plan: Plan,
-    pub arrays: Vec<(Array, Form)>,
+/// A job that obeys every rule, to submit any number of times. It keeps its tensors alive, and uses them only while it runs.
+pub struct Prepared {
+    pub(crate) device: Device,
+    pub(crate) plan: Arc<Plan>,
+    pub(crate) arrays: Vec<(Arc<Array>, Form)>,
+    counts_activity: bool,
 }
 
 impl<'a> JobBuilder<'a> {
@@ -37,6 +43,7 @@ impl<'a> JobBuilder<'a> {
             device,
             operands: vec![Choices::default(); device.card().operands.len()],
             job: Job::default(),
+            counts_activity: false,
             mistake: None,
         }
     }
@@ -102,15 +109,24 @@ impl<'a> JobBuilder<'a> {
         })
     }
 
-    /// Queues the job behind those submitted before. It holds its tensors until it ends.
+    /// Has its [`Counters`](crate::Counters) include the [`Activity`](crate::Activity), at a register read for each figure.
+    pub fn count_activity(self) -> Self {
+        Self { counts_activity: true, ..self }
+    }
+
+    /// Queues the job behind those submitted before, and returns at once. It holds its tensors until it ends.
     pub fn submit(self) -> Result<Event, Error> {
+        self.prepare()?.submit()
+    }
+
+    /// Checks the job and does not run it.
+    pub fn prepare(self) -> Result<Prepared, Error> {
         if self.device.card().kernel == KernelKind::Host {
             return Err(Error::WrongKernel(
                 "the CPU is this design's kernel, so use start() and step through the tiles",
             ));
         }
-        let device = self.device;
-        self.check()?.enqueue(device)
+        self.check()
     }
 
     /// Starts the job on a design whose kernel is the CPU.
@@ -120,11 +136,11 @@ impl<'a> JobBuilder<'a> {
                 "only a design with interface = \"host\" can be stepped through; use submit()",
             ));
         }
-        Pipeline::start(self.device, self.check()?)
+        Pipeline::start(self.check()?)
     }
 
-    fn bind(self, name: &str, direction: Direction, array: &Array) -> Self {
-        let is_ours = array.allocation.device == self.device.id;
+    fn bind(self, name: &str, direction: Direction, array: &Arc<Array>) -> Self {
+        let is_ours = array.allocation.device == self.device.id();
         self.choose(name, Some(direction), |choices| match choices.array.replace(array.clone()) {
             Some(_) => Err(Error::BoundTwice { operand: name.into() }),
             None if !is_ours => Err(Error::ForeignTensor { operand: name.into() }),
@@ -144,30 +160,32 @@ impl<'a> JobBuilder<'a> {
         self
     }
 
-    fn check(mut self) -> Result<Checked, Error> {
+    fn check(mut self) -> Result<Prepared, Error> {
         if let Some(mistake) = self.mistake {
             return Err(mistake);
         }
         let card = self.device.card();
-        let mut arrays = Vec::new();
+        let mut arrays = Vec::with_capacity(card.operands.len());
+        self.job.bindings.reserve_exact(card.operands.len());
         for (operand, Choices { array, offset, halo }) in card.operands.iter().zip(self.operands) {
             let array = array.ok_or_else(|| JobError::Unbound { operand: operand.name.clone() })?;
             let form = Form::of(card, operand, array.element, &array.shape)?;
             self.job.bindings.push(Binding { tensor: form.tensor(operand, &array)?, offset, halo });
             arrays.push((array, form));
         }
-        Ok(Checked { plan: self.job.plan(card)?, arrays })
+        let plan = Arc::new(self.job.plan(card)?);
+        Ok(Prepared { device: self.device.clone(), plan, arrays, counts_activity: self.counts_activity })
     }
 }
 
-impl Checked {
-    pub fn enqueue(&self, device: &Device) -> Result<Event, Error> {
-        let claims = device.card().operands.iter().zip(&self.arrays).map(|(operand, (array, _))| {
-            array.allocation.claim(if operand.direction == Direction::Input { Use::JobRead } else { Use::JobWrite })
+impl Prepared {
+    /// As [`JobBuilder::submit`].
+    pub fn submit(&self) -> Result<Event, Error> {
+        let claims = self.device.card().operands.iter().zip(&self.arrays).map(|(operand, (array, _))| {
+            array.claim(if operand.direction == Direction::Input { Use::JobRead } else { Use::JobWrite })
         });
-        let claims = claims.collect::<Result<_, _>>()?;
-        let outcome = device.queue().submit(self.plan.clone(), claims)?;
-        Ok(Event::new(device.clone(), outcome, self.plan.tiler.count()))
+        let job = Pending::new(self.plan.clone(), claims.collect::<Result<_, _>>()?, self.counts_activity);
+        Event::of(&self.device, job)
     }
 }
 

@@ -4,7 +4,8 @@
 //!
 //! ```no_run
 //! # use std::time::Duration;
-//! # fn blur(device: tilewright_host::Device, image: ndarray::Array2<u8>) -> Result<(), tilewright_host::Error> {
+//! # fn blur(image: ndarray::Array2<u8>) -> Result<(), tilewright_host::Error> {
+//! let device = tilewright_host::Device::open("vfio:0000:03:00.0")?;
 //! let src = device.tensor_from(&image)?;
 //! let dst = device.tensor::<u8>(src.shape())?;
 //! let event = device.job().input("src", &src).output("dst", &dst).submit()?;
@@ -16,26 +17,60 @@
 //!
 //! A tensor's shape is in numpy's order, the contiguous axis last. Tiles, offsets, halos and loop orders are in the
 //! design's order, the contiguous axis first.
+//!
+//! Without the feature `std`, what is left is the register protocol: an [`Engine`] over an [`Mmio`] pointer.
 
-mod allocation;
-mod binding;
-mod copy;
-mod device;
+#![cfg_attr(not(feature = "std"), no_std)]
+
+extern crate alloc;
+
+mod engine;
 mod error;
-mod event;
-mod job;
-mod pipeline;
-mod queue;
-mod tensor;
-mod transport;
+mod mmio;
 
-pub use binding::Form;
-pub use device::Device;
-pub use error::{Error, Stage};
-pub use event::{Counters, Event};
-pub use job::JobBuilder;
-pub use pipeline::{Pipeline, Step};
-pub use tensor::{ReadGuard, Scalar, Tensor, WriteGuard};
+pub use engine::{Ended, Engine, Finished, Registers};
+pub use error::{Error, Stage, TransportError};
+pub use mmio::Mmio;
 pub use tilewright_model::{Card, Element, Halo, Number, Offset, Order, Shape, Tile};
-pub use transport::{DmaMemory, Footprint, Transport, TransportError, Wake};
-pub use {half, ndarray};
+
+#[cfg(feature = "std")]
+mod allocation;
+#[cfg(feature = "std")]
+mod binding;
+#[cfg(feature = "std")]
+mod copy;
+#[cfg(feature = "std")]
+mod counters;
+#[cfg(feature = "std")]
+mod device;
+#[cfg(feature = "std")]
+mod event;
+#[cfg(feature = "std")]
+mod job;
+#[cfg(feature = "std")]
+mod mapped;
+#[cfg(feature = "std")]
+mod pipeline;
+#[cfg(feature = "std")]
+mod queue;
+#[cfg(feature = "std")]
+mod tensor;
+#[cfg(feature = "std")]
+pub mod transport;
+#[cfg(feature = "std")]
+mod waiting;
+
+#[cfg(feature = "std")]
+pub use {
+    binding::Form,
+    counters::{Activity, Counters},
+    device::Device,
+    event::Event,
+    half,
+    job::{JobBuilder, Prepared},
+    mapped::Mapped,
+    ndarray,
+    pipeline::{Pipeline, Step},
+    tensor::{ReadGuard, Scalar, Tensor, WriteGuard},
+    transport::{DmaMemory, Transport, Wake},
+};

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use ndarray::{ArrayD, ArrayRef, Dimension};
-use tilewright_model::registers::{Command, Register, Status, WINDOW_OPERAND_SHIFT};
+use tilewright_model::registers::{Register, WINDOW_OPERAND_SHIFT};
 use tilewright_model::{Direction, Layout, Placement, Tensor, Tile};
 
-use crate::job::{Checked, operand_index};
-use crate::{Counters, Device, Error, Event, Scalar};
+use crate::job::operand_index;
+use crate::queue::Queue;
+use crate::{Counters, Error, Event, Prepared, Scalar};
 
 /// A running job whose tiles the CPU computes. The engine imports and exports around it, as its scheme says.
 /// Dropping it before [`Pipeline::finish`] aborts the job.
@@ -26,8 +27,7 @@ use crate::{Counters, Device, Error, Event, Scalar};
 /// # }
 /// ```
 pub struct Pipeline {
-    device: Device,
-    job: Checked,
+    job: Prepared,
     event: Event,
     /// The steps that have been released.
     done: u64,
@@ -42,11 +42,8 @@ pub struct Step<'a> {
 }
 
 impl Pipeline {
-    pub(crate) fn start(device: &Device, job: Checked) -> Result<Self, Error> {
-        if !device.queue().is_empty() {
-            return Err(Error::WrongKernel("the CPU can step through one job at a time; finish the other first"));
-        }
-        Ok(Self { event: job.enqueue(device)?, device: device.clone(), job, done: 0, unwritten: None })
+    pub(crate) fn start(job: Prepared) -> Result<Self, Error> {
+        Ok(Self { event: job.submit()?, job, done: 0, unwritten: None })
     }
 
     /// Ends the step before, and waits for the next. Returns `None` after the last.
@@ -54,14 +51,12 @@ impl Pipeline {
         self.release()?;
         let Some(tile) = self.job.plan.tile_at(self.done) else { return Ok(None) };
         // The job cannot end well before its last step, so any outcome is an error.
-        let opens = |status| {
-            self.event
-                .outcome()
-                .map(|outcome| outcome.map(drop))
-                .or((Status::WindowOpen.of(status) == 1).then_some(Ok(())))
+        let opens = |queue: &Queue| {
+            let outcome = self.event.outcome().map(|outcome| outcome.map(drop));
+            outcome.or(queue.engine.window_is_open().then_some(Ok(())))
         };
-        self.device.wait_for(timeout, opens)??;
-        let outputs = self.device.card().operands_going(Direction::Output);
+        self.job.device.shared().wait_for(timeout, opens)??;
+        let outputs = self.job.device.card().operands_going(Direction::Output);
         self.unwritten = Some(outputs.filter(|(_, output)| output.fill.is_none()).map(|(output, _)| output).collect());
         Ok(Some(Step { pipeline: self, tile }))
     }
@@ -81,11 +76,11 @@ impl Pipeline {
             Some(_) if self.event.outcome().is_some() => self.event.wait(Duration::ZERO).map(drop),
             // Its buffer holds an older tile, which must not reach memory.
             Some([output, ..]) => {
-                Err(Error::OutputUnwritten { operand: self.device.card().operands[*output].name.clone() })
+                Err(Error::OutputUnwritten { operand: self.job.device.card().operands[*output].name.clone() })
             }
             Some([]) => {
                 (self.done, self.unwritten) = (self.done + 1, None);
-                self.device.queue().command(Command::Release)
+                self.job.device.shared().queue().engine.release_window()
             }
         }
     }
@@ -95,7 +90,7 @@ impl Drop for Pipeline {
     fn drop(&mut self) {
         if self.event.outcome().is_none() {
             // If the engine cannot stop, the queue keeps the job's memory.
-            self.device.abort().ok();
+            self.job.device.abort().ok();
         }
     }
 }
@@ -122,7 +117,7 @@ impl Step<'_> {
     /// What the tile of the output `name` holds so far: its `init`, or what earlier steps have accumulated.
     pub fn accumulated<T: Scalar>(&mut self, name: &str) -> Result<ArrayD<T>, Error> {
         let window = self.window::<T>(name, Direction::Output)?;
-        if self.pipeline.device.card().operands[window.operand].fill.is_none() {
+        if self.pipeline.job.device.card().operands[window.operand].fill.is_none() {
             return Err(Error::WrongKernel("only an output that accumulates or has an init can be read back"));
         }
         self.read(&window)
@@ -130,16 +125,16 @@ impl Step<'_> {
 
     fn read<T: Scalar>(&self, window: &Window) -> Result<ArrayD<T>, Error> {
         let mut scalars = vec![T::zeroed(); window.array_shape.iter().product()];
-        let mut queue = self.pipeline.device.queue();
+        let transport = &self.pipeline.job.device.shared().transport;
         let rows = bytemuck::cast_slice_mut::<T, u8>(&mut scalars).chunks_mut(window.rows.row_bytes() as usize);
         for (pointer, row) in window.pointers().zip(rows) {
-            queue.transport.write(Register::WindowPointer as u32, pointer)?;
+            transport.write(Register::WindowPointer as u32, pointer)?;
             for bytes in row.chunks_mut(4) {
-                bytes.copy_from_slice(&queue.transport.read(Register::WindowData as u32)?.to_le_bytes()[..bytes.len()]);
+                bytes.copy_from_slice(&transport.read(Register::WindowData as u32)?.to_le_bytes()[..bytes.len()]);
             }
         }
         // A card that has gone reads as all ones, which only the status can tell from data.
-        queue.status()?;
+        self.pipeline.job.device.shared().queue().engine.poll()?;
         Ok(ArrayD::from_shape_vec(window.array_shape.clone(), scalars).expect("the vector was sized from the shape"))
     }
 
@@ -156,13 +151,13 @@ impl Step<'_> {
             });
         }
         let scalars: Vec<_> = tile.iter().copied().collect();
-        let mut queue = self.pipeline.device.queue();
+        let transport = &self.pipeline.job.device.shared().transport;
         for (pointer, row) in
             window.pointers().zip(bytemuck::cast_slice::<T, u8>(&scalars).chunks(window.rows.row_bytes() as usize))
         {
-            queue.transport.write(Register::WindowPointer as u32, pointer)?;
+            transport.write(Register::WindowPointer as u32, pointer)?;
             for bytes in row.chunks(4) {
-                queue.transport.write(
+                transport.write(
                     Register::WindowData as u32,
                     bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)),
                 )?;
@@ -173,7 +168,7 @@ impl Step<'_> {
     }
 
     fn window<T: Scalar>(&self, name: &str, direction: Direction) -> Result<Window, Error> {
-        let Pipeline { device, job, .. } = &*self.pipeline;
+        let (job, device) = (&self.pipeline.job, &self.pipeline.job.device);
         let operand = operand_index(device, name, Some(direction))?;
         let ((array, form), Placement { reach, halo, buffer, .. }) =
             (&job.arrays[operand], &job.plan.placements[operand]);

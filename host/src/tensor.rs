@@ -49,12 +49,11 @@ macro_rules! with_scalar {
 /// An array in DMA memory. Clones and views share the memory, which lives while any of them or a job needs it.
 #[derive(Clone)]
 pub struct Tensor<T> {
-    pub(crate) array: Array,
+    pub(crate) array: Arc<Array>,
     element: PhantomData<T>,
 }
 
 /// A tensor of any type. It lies wholly inside its allocation.
-#[derive(Clone)]
 pub(crate) struct Array {
     pub allocation: Arc<Allocation>,
     pub element: Element,
@@ -62,6 +61,8 @@ pub(crate) struct Array {
     pub start: usize,
     pub shape: Vec<usize>,
     pub strides: Vec<usize>,
+    /// From its first byte to its last, in the allocation.
+    pub bytes: Range<usize>,
 }
 
 /// The scalars from the first element to the last, or `None` if that overflows.
@@ -87,10 +88,7 @@ impl<T: Scalar> Tensor<T> {
     /// `allocation` holds [`dense_bytes`] of `shape`.
     pub(crate) fn dense(allocation: Arc<Allocation>, shape: &[usize]) -> Self {
         let strides = (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect();
-        Self {
-            array: Array { allocation, element: T::ELEMENT, start: 0, shape: shape.into(), strides },
-            element: PhantomData,
-        }
+        Self { array: Array::new(allocation, T::ELEMENT, 0, shape, strides), element: PhantomData }
     }
 
     /// Its shape, as numpy would give it.
@@ -106,7 +104,7 @@ impl<T: Scalar> Tensor<T> {
     /// A box of it, with a range for each axis of [`Tensor::shape`].
     /// A view is a tensor of its own: a job pads it at its own border.
     pub fn view(&self, ranges: &[Range<usize>]) -> Result<Self, Error> {
-        let Array { shape, strides, .. } = &self.array;
+        let Array { shape, strides, .. } = &*self.array;
         let fits = |(range, &size): (&Range<usize>, &usize)| range.start <= range.end && range.end <= size;
         if ranges.len() != shape.len() || !ranges.iter().zip(shape).all(fits) {
             return Err(Error::ViewOutside { view: format!("{ranges:?}"), shape: shape.clone() });
@@ -127,18 +125,14 @@ impl<T: Scalar> Tensor<T> {
                 shape: self.shape().into(),
             });
         }
-        let array = Array {
-            start: self.array.start + start,
-            shape: shape.into(),
-            strides: strides.into(),
-            ..self.array.clone()
-        };
+        let array =
+            Array::new(self.array.allocation.clone(), T::ELEMENT, self.array.start + start, shape, strides.into());
         Ok(Self { array, element: PhantomData })
     }
 
     /// Its elements. Refused while a job may write this memory.
     pub fn read(&self) -> Result<ReadGuard<T>, Error> {
-        let claim = self.array.allocation.claim(Use::CpuRead)?;
+        let claim = self.array.claim(Use::CpuRead)?;
         let (pointer, len, shape) = self.raw_parts();
         // SAFETY: the array lies in initialized, aligned memory, which the claim keeps alive and free of writers.
         // The view lives in the guard beside the claim, and only borrows of the guard leave it.
@@ -149,7 +143,7 @@ impl<T: Scalar> Tensor<T> {
 
     /// Its elements, to change. Refused while a job or another guard uses this memory.
     pub fn write(&self) -> Result<WriteGuard<T>, Error> {
-        let claim = self.array.allocation.claim(Use::CpuWrite)?;
+        let claim = self.array.claim(Use::CpuWrite)?;
         let (pointer, len, shape) = self.raw_parts();
         // SAFETY: as in `read`, and this claim excludes every other.
         let scalars = unsafe { std::slice::from_raw_parts_mut(pointer, len) };
@@ -160,8 +154,8 @@ impl<T: Scalar> Tensor<T> {
     }
 
     fn raw_parts(&self) -> (*mut T, usize, StrideShape<IxDyn>) {
-        let Array { allocation, start, shape, strides, .. } = &self.array;
-        let len = reach(shape, strides).expect("the array was checked when it was made");
+        let Array { allocation, start, shape, strides, bytes, .. } = &*self.array;
+        let len = bytes.len() / size_of::<T>();
         // The stride of an axis that is never stepped along can be anything, and ndarray would check it.
         let strides: Vec<_> =
             shape.iter().zip(strides).map(|(&size, &stride)| if len == 0 || size == 1 { 0 } else { stride }).collect();
@@ -174,6 +168,22 @@ impl<T: Scalar> Tensor<T> {
 }
 
 impl Array {
+    fn new(
+        allocation: Arc<Allocation>,
+        element: Element,
+        start: usize,
+        shape: &[usize],
+        strides: Vec<usize>,
+    ) -> Arc<Self> {
+        let end = start + reach(shape, &strides).expect("the caller has checked that it fits");
+        let bytes = start * element.bytes() as usize..end * element.bytes() as usize;
+        Arc::new(Self { allocation, element, start, shape: shape.into(), strides, bytes })
+    }
+
+    pub fn claim(&self, purpose: Use) -> Result<Claim, Error> {
+        self.allocation.claim(purpose, self.bytes.clone())
+    }
+
     pub fn bus_address(&self) -> u64 {
         self.allocation.memory.bus_address() + self.start as u64 * u64::from(self.element.bytes())
     }

@@ -130,7 +130,11 @@ impl Operand {
 
     /// A box of the job in this operand's axes and elements, without halo.
     pub fn scaled(&self, shape: Shape) -> Shape {
-        Shape::from_fn(|own| self.axes.get(own).map_or(1, |own| shape[own.axis].saturating_mul(own.scale)))
+        Shape::from_fn(|own| self.scaled_size(own, &shape))
+    }
+
+    pub(crate) fn scaled_size(&self, own: usize, shape: &Shape) -> u32 {
+        self.axes.get(own).map_or(1, |own| shape[own.axis].saturating_mul(own.scale))
     }
 
     /// Its tile for the job's `tile`, with the design's halo.

@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use tilewright_design::{Bus, Design};
-use tilewright_host::Footprint;
-use tilewright_model::Direction;
+use tilewright_model::{Direction, Plan, Tensor};
 
 use crate::axi::{FromEngine, FromMemory, Request, WriteBeat};
 
@@ -14,8 +13,10 @@ const INCR: u64 = 1;
 pub(crate) struct Checker {
     word_bytes: u64,
     bus: Bus,
+    /// Of each operand.
+    directions: Vec<Direction>,
     /// What each job that the driver has begun may touch. Traffic of no job is held to the other rules only.
-    pub jobs: VecDeque<Vec<Footprint>>,
+    jobs: VecDeque<Vec<(Direction, Tensor)>>,
     /// What was offered in the cycle before and not taken.
     stalled: FromEngine,
     open_reads: u32,
@@ -46,6 +47,7 @@ impl Checker {
         Self {
             word_bytes: design.card.word_bytes.into(),
             bus: design.bus,
+            directions: design.card.operands.iter().map(|operand| operand.direction).collect(),
             jobs: VecDeque::new(),
             stalled: FromEngine::default(),
             open_reads: 0,
@@ -54,6 +56,22 @@ impl Checker {
             strobes: VecDeque::new(),
             written: WrittenRun::default(),
         }
+    }
+
+    pub fn reset(&mut self) {
+        (self.jobs, self.stalled, self.open_reads, self.open_writes) = Default::default();
+        (self.addresses, self.strobes, self.written) = Default::default();
+    }
+
+    pub fn begin_job(&mut self, plan: &Plan) {
+        let touched = plan.placements.iter().map(|placement| placement.touched);
+        self.jobs.push_back(self.directions.iter().copied().zip(touched).collect());
+    }
+
+    /// Returns whether that was the last.
+    pub fn end_job(&mut self) -> bool {
+        self.jobs.pop_front();
+        self.jobs.is_empty()
     }
 
     pub fn check(&mut self, engine: &FromEngine, memory: &FromMemory) -> Verdict {
@@ -129,12 +147,11 @@ impl Checker {
     fn check_bounds(&self, direction: Direction, addresses: Range<u64>, unit: u64) -> Verdict {
         let mut next = addresses.start;
         while next < addresses.end && !self.jobs.is_empty() {
-            let mut tensors = self.jobs.iter().flatten().filter(|footprint| footprint.direction == direction);
-            let (_, row) =
-                tensors.find_map(|footprint| footprint.tensor.find(&(next..next + unit))).ok_or_else(|| {
-                    let verb = if direction == Direction::Input { "read" } else { "wrote" };
-                    format!("the engine {verb} {next:#x}, which lies outside every {} of its job", direction.name())
-                })?;
+            let mut tensors = self.jobs.iter().flatten().filter(|(going, _)| *going == direction);
+            let (_, row) = tensors.find_map(|(_, tensor)| tensor.find(&(next..next + unit))).ok_or_else(|| {
+                let verb = if direction == Direction::Input { "read" } else { "wrote" };
+                format!("the engine {verb} {next:#x}, which lies outside every {} of its job", direction.name())
+            })?;
             next = row.end.next_multiple_of(unit);
         }
         Ok(())
@@ -155,7 +172,7 @@ fn handshake<'a, T: Copy + PartialEq>(
 
 #[cfg(test)]
 mod tests {
-    use tilewright_model::{Layout, Tensor};
+    use tilewright_model::Layout;
 
     use super::*;
 
@@ -180,9 +197,7 @@ mod tests {
         let design = "name = 'd'\nbus = { max_burst = 4, outstanding = 2 }\ntiling.tile.x = 8\nkernel.builtin = 'instant'\ninput.a.element = 'u8'";
         let mut checker = Checker::new(&design.parse().unwrap());
         let tensor = Tensor { address: 0xffa, shape: [12, 2].into(), layout: Layout::spaced(1, 32, 0) };
-        checker
-            .jobs
-            .push_back([Direction::Input, Direction::Output].map(|direction| Footprint { tensor, direction }).into());
+        checker.jobs.push_back([Direction::Input, Direction::Output].map(|direction| (direction, tensor)).into());
         let memory = FromMemory { ar_ready: ready, aw_ready: ready, w_ready: ready, ..FromMemory::default() };
         cycles.iter().try_for_each(|engine| checker.check(engine, &memory))
     }

@@ -34,12 +34,15 @@ pub struct Build {
     ports: Vec<Port>,
     library: &'static Library,
     traces: bool,
+    pub(crate) has_probe: bool,
 }
 
 impl Build {
     /// Builds `design`, or finds it in the cache. It can write waveforms if `options` ask for one.
     pub fn new(design: &Design, options: &Options) -> Result<Self, SimError> {
-        let (circuit, traces) = (tilewright_hdl::generate(design)?, options.wave.is_some());
+        let (traces, has_probe) = (options.wave.is_some(), options.records_timeline);
+        let circuit =
+            if has_probe { tilewright_hdl::generate_with_probe(design) } else { tilewright_hdl::generate(design) }?;
         let mut sources = design.kernel.verilog().map(|kernel| kernel.simulated.clone()).unwrap_or_default();
         sources.append(&tilewright_hdl::core_models(design)?);
         let names: Vec<_> = circuit.ports.iter().map(|port| port.name.as_str()).collect();
@@ -49,7 +52,13 @@ impl Build {
         let library =
             unsafe { Library::new(&path) }.map_err(|error| SimError::Load(format!("{}: {error}", path.display())))?;
         // It is never unloaded, since Verilator's runtime leaves destructors with every thread that has used it.
-        Ok(Self { design: design.clone(), ports: circuit.ports, library: Box::leak(Box::new(library)), traces })
+        Ok(Self {
+            design: design.clone(),
+            ports: circuit.ports,
+            library: Box::leak(Box::new(library)),
+            traces,
+            has_probe,
+        })
     }
 }
 

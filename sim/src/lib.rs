@@ -11,33 +11,45 @@
 
 mod array;
 mod axi;
+mod bench;
 mod checker;
 mod dut;
 mod memory;
 mod profile;
 mod register_port;
+#[cfg(target_os = "linux")]
+mod serve;
 mod simulator;
 mod store;
+mod timeline;
 pub mod verify;
 
 use std::path::{Path, PathBuf};
 
 pub use array::{Array, Header, Uploaded};
 pub use dut::Build;
-pub use profile::Profile;
-pub use simulator::{Monitor, Simulator, Tally};
+pub use memory::Tally;
+pub use profile::{ChannelOrder, Profile};
+#[cfg(target_os = "linux")]
+pub use serve::serve;
+pub use simulator::Simulator;
 use tilewright_design::{Design, DesignError};
 use tilewright_host::Device;
+pub use timeline::{Span, Timeline, Track, Work};
 
 /// How to simulate.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// The timing of the memory.
     pub memory: Profile,
+    /// An order of channels for the memory to keep, whatever its timing.
+    pub order: Option<ChannelOrder>,
     /// Decides the noise, and the hostile memory's moods.
     pub seed: u64,
     /// A VCD file to write every signal to. It is complete once the device is dropped.
     pub wave: Option<PathBuf>,
+    /// Whether to record a [`Timeline`]. It takes a build of its own.
+    pub records_timeline: bool,
     /// The bus address from which tensors are allocated.
     pub first_address: u64,
     /// A job whose bus has been idle for this many cycles hangs.
@@ -52,8 +64,10 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             memory: Profile::Ddr,
+            order: None,
             seed: 1,
             wave: None,
+            records_timeline: false,
             first_address: 0x1_0000,
             hang_cycles: 10_000_000,
             fault: None,
@@ -90,6 +104,8 @@ pub enum SimError {
     Wave { path: PathBuf, cause: std::io::Error },
     #[error(transparent)]
     Driver(#[from] tilewright_host::Error),
+    #[error("{}: cannot serve there: {problem}", socket.display())]
+    Serve { socket: PathBuf, problem: String },
     #[error("in cycle {cycle}, {problem}")]
     Violation { cycle: u64, problem: String },
     #[error(
@@ -99,8 +115,12 @@ pub enum SimError {
 }
 
 /// Simulates the design in the file `path`, with the default [`Options`].
+/// Given a card's name, such as `vfio:0000:03:00.0`, it opens that card, so one program runs on either.
 pub fn open(path: impl AsRef<Path>) -> Result<Device, SimError> {
-    open_with(&Design::load(path)?, &Options::default())
+    match path.as_ref().to_str().filter(|name| tilewright_host::transport::is_card_name(name)) {
+        Some(name) => Ok(Device::open(name)?),
+        None => open_with(&Design::load(path)?, &Options::default()),
+    }
 }
 
 /// Simulates `design`.

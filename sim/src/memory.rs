@@ -7,7 +7,27 @@ use fastrand::Rng;
 use crate::axi::{FromEngine, FromMemory, ReadBeat, Request, Response, WriteBeat};
 use crate::profile::{ChannelOrder, Mood};
 use crate::store::Store;
-use crate::{MemoryFault, Options, Profile, Tally};
+use crate::{MemoryFault, Options, Profile};
+
+/// What the memory has seen since the simulator started.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tally {
+    /// Clock cycles.
+    pub cycles: u64,
+    /// Beats on R.
+    pub read_beats: u64,
+    /// Beats on W.
+    pub write_beats: u64,
+    /// Requests on AR.
+    pub read_bursts: u64,
+    /// Answers on B.
+    pub write_bursts: u64,
+    /// The cycle of the latest request on AR.
+    pub last_read_request: u64,
+    /// The cycle of the latest answer on B.
+    pub last_write_answer: u64,
+}
 
 pub(crate) struct Memory {
     pub store: Store,
@@ -15,7 +35,8 @@ pub(crate) struct Memory {
     /// What it drives in this cycle.
     pub outputs: FromMemory,
     profile: Profile,
-    fault: Option<MemoryFault>,
+    order: Option<ChannelOrder>,
+    pub fault: Option<MemoryFault>,
     rng: Rng,
     mood: Mood,
     mood_ends: u64,
@@ -27,6 +48,9 @@ pub(crate) struct Memory {
     beats: VecDeque<WriteBeat>,
     matched_beats: usize,
     answers: VecDeque<Answer>,
+    /// The cycles in which R and W have paid for their last bursts.
+    r_is_free: u64,
+    w_is_free: u64,
 }
 
 /// A write whose address and data have both arrived.
@@ -46,6 +70,7 @@ impl Memory {
             tally: Tally::default(),
             outputs: FromMemory::default(),
             profile: options.memory,
+            order: options.order,
             fault: options.fault,
             mood_ends: mood.cycles,
             mood,
@@ -55,7 +80,13 @@ impl Memory {
             beats: VecDeque::new(),
             matched_beats: 0,
             answers: VecDeque::new(),
+            r_is_free: 0,
+            w_is_free: 0,
         }
+    }
+
+    pub fn forget_bursts(&mut self) {
+        (self.reads, self.addresses, self.beats, self.answers, self.matched_beats, self.outputs) = Default::default();
     }
 
     pub fn has_open_bursts(&self) -> bool {
@@ -75,7 +106,7 @@ impl Memory {
 
         let open_writes = self.addresses.len() + self.answers.len();
         let is_idle = self.reads.is_empty() && open_writes == 0;
-        let (takes_ar, takes_aw, takes_w) = match order {
+        let (takes_ar, takes_aw, takes_w) = match self.order.unwrap_or(order) {
             ChannelOrder::Free => (true, true, true),
             ChannelOrder::DataFirst => (true, engine.w.is_some() || self.beats.len() > self.matched_beats, true),
             ChannelOrder::AddressFirst => (true, true, !self.addresses.is_empty()),
@@ -83,10 +114,10 @@ impl Memory {
         };
         self.outputs.ar_ready = ar && takes_ar && self.reads.len() < max_open && (!ready_waits || engine.ar.is_some());
         self.outputs.aw_ready = aw && takes_aw && open_writes < max_open && (!ready_waits || engine.aw.is_some());
-        self.outputs.w_ready = w && takes_w && (!ready_waits || engine.w.is_some());
+        self.outputs.w_ready = w && takes_w && now >= self.w_is_free && (!ready_waits || engine.w.is_some());
 
         if !matches!(self.fault, Some(MemoryFault::Silence(from)) if now >= from) {
-            if r && self.outputs.r.is_none() {
+            if r && now >= self.r_is_free && self.outputs.r.is_none() {
                 self.outputs.r = self.read_beat();
             }
             if b && self.outputs.b.is_none() && self.answers.front().is_some_and(|answer| answer.due <= now) {
@@ -98,7 +129,7 @@ impl Memory {
 
     /// Takes this cycle's handshakes, at the clock edge. Returns whether there were any.
     pub fn advance(&mut self, engine: &FromEngine) -> bool {
-        let before = self.tally;
+        let (before, after_burst) = (self.tally, self.tally.cycles + 1 + self.mood.burst_cycles);
         if let (Some(request), true) = (engine.ar, self.outputs.ar_ready) {
             let due = self.due();
             self.reads.push_back((due, request));
@@ -107,12 +138,15 @@ impl Memory {
         }
         if let (true, Some((_, rest))) = (engine.r_ready && self.outputs.r.is_some(), self.reads.front_mut()) {
             (rest.address, rest.beats) = (rest.address.wrapping_add(rest.beat_bytes), rest.beats - 1);
-            self.reads.pop_front_if(|(_, rest)| rest.beats == 0);
+            if self.reads.pop_front_if(|(_, rest)| rest.beats == 0).is_some() {
+                self.r_is_free = after_burst;
+            }
             self.outputs.r = None;
             self.tally.read_beats += 1;
         }
         if let (Some(beat), true) = (&engine.w, self.outputs.w_ready) {
             self.beats.push_back(*beat);
+            self.w_is_free = if beat.is_last { after_burst } else { 0 };
             self.tally.write_beats += 1;
         }
         self.addresses.extend(engine.aw.filter(|_| self.outputs.aw_ready));
@@ -218,6 +252,16 @@ mod tests {
             };
             assert_eq!(cycles_with(Profile::Ddr, write, |memory| memory.b == Some(Response::Okay)), [41]);
         }
+    }
+
+    #[test]
+    fn a_memory_of_the_users_own_pays_for_each_burst() {
+        let profile = "latency=10,burst_cycles=3".parse().unwrap();
+        let two_bursts = |cycle| FromEngine { ar: request(2).filter(|_| cycle < 2), ..FromEngine::default() };
+        assert_eq!(cycles_with(profile, two_bursts, |memory| memory.r.is_some()), [10, 11, 15, 16]);
+        let beat = WriteBeat { data: [1; 64], strobes: 0xff, is_last: true };
+        let writes = |_| FromEngine { aw: request(1), w: Some(beat), ..FromEngine::default() };
+        assert_eq!(cycles_with(profile, writes, |memory| memory.w_ready)[..3], [0, 4, 8]);
     }
 
     #[test]

@@ -4,12 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 
 use fastrand::Rng;
+use tilewright_design::Timing;
 
-/// The timing of the simulated memory. The three steady ones differ in latency only: each takes a request and moves a
-/// beat every cycle in each direction, and keeps up to 64 bursts open in each.
+/// The timing of the simulated memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {
-    /// On-chip RAM: 3 cycles.
+    /// On-chip RAM: a latency of 3 cycles.
     Near,
     /// DRAM: 32 cycles.
     Ddr,
@@ -17,40 +17,48 @@ pub enum Profile {
     Pcie,
     /// Seeded stalls on every channel, changing latencies, and every order of channels that AXI allows.
     Hostile,
+    /// A steady memory of the user's.
+    Described(Timing),
 }
 
 impl Profile {
     /// The profiles that benchmarks use.
     pub const STEADY: [Self; 3] = [Self::Near, Self::Ddr, Self::Pcie];
 
-    /// Its name on the command line.
-    pub const fn name(self) -> &'static str {
-        ["near", "ddr", "pcie", "hostile"][self as usize]
+    /// Its timing, unless that changes.
+    pub fn timing(self) -> Option<Timing> {
+        let latency = match self {
+            Self::Near => 3,
+            Self::Ddr => 32,
+            Self::Pcie => 250,
+            Self::Hostile => return None,
+            Self::Described(timing) => return Some(timing),
+        };
+        Some(Timing { latency, ..Timing::default() })
     }
 
     /// How the memory behaves next.
     pub(crate) fn mood(self, rng: &mut Rng) -> Mood {
-        let steady = |latency| Mood {
-            cycles: u64::MAX,
-            latency,
-            jitter: 0,
-            max_open: 64,
-            stalls: [0; 5],
-            order: ChannelOrder::Free,
-            ready_waits: false,
-            writes_early: false,
-        };
-        match self {
-            Self::Near => steady(3),
-            Self::Ddr => steady(32),
-            Self::Pcie => steady(250),
-            Self::Hostile => {
+        match self.timing() {
+            Some(timing) => Mood {
+                cycles: u64::MAX,
+                latency: timing.latency.into(),
+                jitter: 0,
+                max_open: timing.open_bursts as usize,
+                burst_cycles: timing.burst_cycles.into(),
+                stalls: [0; 5],
+                order: ChannelOrder::Free,
+                ready_waits: false,
+                writes_early: false,
+            },
+            None => {
                 let mut pick = |options: &[u64]| options[rng.usize(..options.len())];
                 Mood {
                     cycles: pick(&[20, 100, 400, 1500]),
                     latency: pick(&[1, 1, 1, 2, 3, 8, 30, 500]),
                     jitter: pick(&[0, 0, 4, 40]),
                     max_open: pick(&[1, 6, 64, 1024, 1024]) as usize,
+                    burst_cycles: 0,
                     stalls: [(); 5].map(|()| pick(&[0, 0, 0, 25, 128, 230]) as u8),
                     order: [
                         ChannelOrder::Free,
@@ -73,6 +81,7 @@ pub(crate) struct Mood {
     /// The most cycles that an answer is later than `latency`.
     pub jitter: u64,
     pub max_open: usize,
+    pub burst_cycles: u64,
     /// The chance, in 256, that AR, AW, W, R and B each stall in a cycle.
     pub stalls: [u8; 5],
     pub order: ChannelOrder,
@@ -82,8 +91,10 @@ pub(crate) struct Mood {
     pub writes_early: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum ChannelOrder {
+/// How the channels of a memory wait for one another. AXI allows each of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChannelOrder {
+    /// Not at all.
     Free,
     /// AW is taken only once W has been offered.
     DataFirst,
@@ -93,20 +104,26 @@ pub(crate) enum ChannelOrder {
     OneBurst,
 }
 
+const NAMES: [(&str, Profile); 4] =
+    [("near", Profile::Near), ("ddr", Profile::Ddr), ("pcie", Profile::Pcie), ("hostile", Profile::Hostile)];
+
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
+        match NAMES.iter().find(|(_, named)| named == self) {
+            Some((name, _)) => f.pad(name),
+            None => f.pad(&self.timing().unwrap_or_default().to_string()),
+        }
     }
 }
 
 impl FromStr for Profile {
-    type Err = &'static str;
+    type Err = String;
 
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::STEADY
-            .into_iter()
-            .chain([Self::Hostile])
-            .find(|profile| profile.name() == name)
-            .ok_or("expected near, ddr, pcie or hostile")
+    fn from_str(text: &str) -> Result<Self, String> {
+        match NAMES.iter().find(|(name, _)| *name == text) {
+            Some((_, profile)) => Ok(*profile),
+            None if text.contains('=') => text.parse().map(Self::Described),
+            None => Err(format!("expected near, ddr, pcie, hostile, or a memory such as {}", Timing::default())),
+        }
     }
 }

@@ -1,72 +1,28 @@
-//! The clock that joins circuit, memory and checker, behind the driver's transport.
+//! The bench behind the driver's transport.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use fastrand::Rng;
 use tilewright_design::Design;
-use tilewright_host::{DmaMemory, Footprint, Transport, TransportError, Wake};
-use tilewright_model::registers::ADDRESS_BITS;
+use tilewright_host::{DmaMemory, Registers, Transport, TransportError, Wake};
+use tilewright_model::Plan;
 
-use crate::axi::MemoryPins;
-use crate::checker::Checker;
-use crate::dut::{Build, Dut, Pin};
-use crate::memory::Memory;
-use crate::register_port::{Access, RegisterPort};
-use crate::{Options, Profile, SimError};
+use crate::bench::Bench;
+use crate::{Build, MemoryFault, Options, SimError, Tally, Timeline};
 
-/// What the manual asks of a reset.
-const RESET_CYCLES: u32 = 8;
-/// The cycles between two looks at the wall clock.
+/// The cycles between two looks at the wall clock and at other threads.
 const BATCH_CYCLES: u32 = 1024;
 
-/// A card that is a Verilated circuit and a model of its memory.
-pub struct Simulator {
-    dut: Dut,
-    pins: MemoryPins,
-    interrupt: Pin,
-    registers: RegisterPort,
-    memory: Memory,
-    checker: Checker,
-    monitor: Monitor,
-    quiet_cycles: u64,
+/// A card that is a Verilated circuit and a model of its memory. Clones share it, so one can watch what a device does.
+#[derive(Clone)]
+pub struct Simulator(Arc<Shared>);
+
+struct Shared {
+    bench: Mutex<Bench>,
+    /// The threads that wait for the bench.
+    callers: AtomicUsize,
     hang_cycles: u64,
-    /// Once a rule has been broken, nothing that follows can be trusted.
-    violation: Option<String>,
-}
-
-// SAFETY: the pins point into the circuit that the simulator owns, which keeps no state with a thread between cycles.
-unsafe impl Send for Simulator {}
-
-/// What the memory has seen since the simulator started.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Tally {
-    /// Clock cycles.
-    pub cycles: u64,
-    /// Beats on R.
-    pub read_beats: u64,
-    /// Beats on W.
-    pub write_beats: u64,
-    /// Requests on AR.
-    pub read_bursts: u64,
-    /// Answers on B.
-    pub write_bursts: u64,
-    /// The cycle of the latest request on AR.
-    pub last_read_request: u64,
-    /// The cycle of the latest answer on B.
-    pub last_write_answer: u64,
-}
-
-/// A view of a simulator's [`Tally`] that outlasts its move into a device.
-#[derive(Clone, Debug, Default)]
-pub struct Monitor(Arc<Mutex<Tally>>);
-
-impl Monitor {
-    /// The tally as of the driver's last call.
-    pub fn tally(&self) -> Tally {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Simulator {
@@ -77,117 +33,90 @@ impl Simulator {
 
     /// Takes a new instance of `build` through reset.
     pub fn start(build: &Build, options: &Options) -> Result<Self, SimError> {
-        let mut dut = Dut::new(build, options)?;
-        for _ in 0..RESET_CYCLES {
-            dut.cycle();
+        let bench = Bench::new(build, options)?.into();
+        Ok(Self(Arc::new(Shared { bench, callers: 0.into(), hang_cycles: options.hang_cycles })))
+    }
+
+    /// What its memory has seen so far.
+    pub fn tally(&self) -> Tally {
+        self.bench().memory.tally
+    }
+
+    /// Has its memory stage `fault`, in place of any other.
+    pub fn stage(&self, fault: Option<MemoryFault>) {
+        self.bench().memory.fault = fault;
+    }
+
+    /// Resets the engine and its bus, whatever they are doing. The memory keeps its contents.
+    pub fn reset(&self) {
+        self.bench().reset();
+    }
+
+    /// What the latest job did and when, if [`Options::records_timeline`] was set.
+    pub fn timeline(&self) -> Option<Timeline> {
+        Some(self.bench().recorder.as_ref()?.timeline())
+    }
+
+    pub(crate) fn bench(&self) -> MutexGuard<'_, Bench> {
+        self.0.callers.fetch_add(1, Ordering::Relaxed);
+        let bench = self.0.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        self.0.callers.fetch_sub(1, Ordering::Relaxed);
+        bench
+    }
+
+    /// Runs a batch of cycles, or until `is_done`, once the threads that wait for the bench have had their turn.
+    pub(crate) fn run_batch(&self, is_done: impl Fn(&Bench) -> bool) -> Result<MutexGuard<'_, Bench>, TransportError> {
+        while self.0.callers.load(Ordering::Relaxed) > 0 {
+            std::thread::yield_now();
         }
-        dut.pin("aresetn").set_high(true);
-        Ok(Self {
-            pins: MemoryPins::new(&dut),
-            interrupt: dut.pin("irq"),
-            registers: RegisterPort::new(
-                &dut,
-                (options.memory == Profile::Hostile).then(|| Rng::with_seed(!options.seed)),
-            ),
-            dut,
-            memory: Memory::new(options),
-            checker: Checker::new(&build.design),
-            monitor: Monitor::default(),
-            quiet_cycles: 0,
-            hang_cycles: options.hang_cycles,
-            violation: None,
-        })
-    }
-
-    /// A view of its tally.
-    pub fn monitor(&self) -> Monitor {
-        self.monitor.clone()
-    }
-
-    fn cycle(&mut self) -> Result<(), String> {
-        let engine = self.pins.sample();
-        let noise = self.memory.respond(&engine);
-        self.checker.check(&engine, &self.memory.outputs)?;
-        self.pins.drive(&self.memory.outputs, noise);
-        self.quiet_cycles = if self.memory.advance(&engine) { 0 } else { self.quiet_cycles + 1 };
-        if self.dut.cycle() {
-            Err("the kernel called $finish, $stop or $fatal, or lacks a memory file".into())
-        } else {
-            Ok(())
-        }
-    }
-
-    fn run<R>(&mut self, run: impl FnOnce(&mut Self) -> Result<R, String>) -> Result<R, TransportError> {
-        let result = self.violation.clone().map_or_else(|| run(self), Err);
-        *self.monitor.0.lock().unwrap_or_else(PoisonError::into_inner) = self.memory.tally;
-        result.map_err(|problem| {
-            SimError::Violation { cycle: self.memory.tally.cycles, problem: self.violation.insert(problem).clone() }
-                .into()
-        })
-    }
-
-    fn access(&mut self, mut access: Access) -> Result<u64, String> {
-        loop {
-            let answer = self.registers.drive(&mut access)?;
-            self.cycle()?;
-            if let Some(answer) = answer {
-                return Ok(answer);
-            }
-        }
+        let mut bench = self.bench();
+        bench.run(|bench| (0..BATCH_CYCLES).try_for_each(|_| if is_done(bench) { Ok(()) } else { bench.cycle() }))?;
+        Ok(bench)
     }
 }
 
-/// A port never sees the address bits above its own.
-fn decoded(offset: u32) -> u32 {
-    offset % (1 << ADDRESS_BITS)
+impl Registers for Simulator {
+    fn read(&self, offset: u32) -> Result<u32, TransportError> {
+        self.bench().read(offset)
+    }
+
+    fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
+        self.bench().write(offset, value)
+    }
 }
 
 impl Transport for Simulator {
-    fn read(&mut self, offset: u32) -> Result<u32, TransportError> {
-        self.run(|sim| Ok(sim.access(sim.registers.read(decoded(offset)))? as u32))
+    fn allocate(&self, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError> {
+        let memory = self.bench().memory.store.allocate(bytes, address_bits);
+        Ok(memory.ok_or(SimError::OutOfMemory { bytes, address_bits })?)
     }
 
-    fn write(&mut self, offset: u32, value: u32) -> Result<(), TransportError> {
-        self.run(|sim| match sim.access(sim.registers.write(decoded(offset), value))? {
-            0 => Ok(()),
-            _ => Err(format!("the write to register {offset:#x} was refused")),
-        })
-    }
-
-    fn allocate(&mut self, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError> {
-        Ok(self.memory.store.allocate(bytes, address_bits).ok_or(SimError::OutOfMemory { bytes, address_bits })?)
-    }
-
-    fn wait(&mut self, timeout: Duration) -> Result<Wake, TransportError> {
+    fn wait(&self, timeout: Duration) -> Result<Wake, TransportError> {
         let start = Instant::now();
-        self.run(|sim| {
-            loop {
-                for _ in 0..BATCH_CYCLES {
-                    if sim.interrupt.is_high() {
-                        sim.quiet_cycles = 0;
-                        return Ok(Wake::Interrupt);
-                    }
-                    sim.cycle()?;
-                }
-                if sim.quiet_cycles >= sim.hang_cycles {
-                    sim.quiet_cycles = 0;
-                    return Ok(Wake::Hang);
-                }
-                if start.elapsed() >= timeout {
-                    return Ok(Wake::Timeout);
-                }
+        loop {
+            let mut bench = self.run_batch(Bench::is_interrupting)?;
+            if bench.is_interrupting() || bench.quiet_cycles >= self.0.hang_cycles {
+                bench.quiet_cycles = 0;
+                return Ok(if bench.is_interrupting() { Wake::Interrupt } else { Wake::Hang });
             }
+            if start.elapsed() >= timeout {
+                return Ok(Wake::Timeout);
+            }
+        }
+    }
+
+    fn runs_unattended(&self) -> bool {
+        false
+    }
+
+    fn begin_job(&self, plan: &Plan) {
+        self.bench().checker.begin_job(plan);
+    }
+
+    fn end_job(&self) -> Result<(), TransportError> {
+        self.bench().run(|bench| {
+            let is_early = bench.checker.end_job() && bench.memory.has_open_bursts();
+            if is_early { Err("the job ended with a burst open".into()) } else { Ok(()) }
         })
-    }
-
-    fn begin_job(&mut self, footprints: &[Footprint]) -> Result<(), TransportError> {
-        self.checker.jobs.push_back(footprints.into());
-        Ok(())
-    }
-
-    fn end_job(&mut self, _: &[Footprint]) -> Result<(), TransportError> {
-        self.checker.jobs.pop_front();
-        let is_early = self.checker.jobs.is_empty() && self.memory.has_open_bursts();
-        self.run(|_| if is_early { Err("the job ended with a burst open".into()) } else { Ok(()) })
     }
 }

@@ -1,35 +1,24 @@
-//! The bytes behind the bus: blocks of this process's memory, each with unmapped pages around it.
+//! The bytes behind the bus: blocks of memory with unmapped pages around them.
 
-use std::alloc::{self, Layout};
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
+use memmap2::{MmapMut, MmapRaw};
 use tilewright_host::DmaMemory;
 
 const PAGE_BYTES: u64 = 4096;
 
+/// The driver's claims keep the CPU off its bytes while a job may conflict.
 struct Block {
     address: u64,
-    bytes: NonNull<u8>,
-    layout: Layout,
-}
-
-// SAFETY: a block is plain bytes. The driver's claims keep the CPU off them while a job may conflict.
-unsafe impl Send for Block {}
-// SAFETY: as above.
-unsafe impl Sync for Block {}
-
-impl Drop for Block {
-    fn drop(&mut self) {
-        // SAFETY: it was allocated with this layout.
-        unsafe { alloc::dealloc(self.bytes.as_ptr(), self.layout) }
-    }
+    bytes: MmapRaw,
 }
 
 impl Block {
     fn end(&self) -> u64 {
-        self.address + self.layout.size() as u64
+        self.address + self.bytes.len() as u64
     }
 }
 
@@ -38,7 +27,7 @@ struct Handle(Arc<Block>);
 // SAFETY: the block is zeroed, aligned and alive, and only the simulated engine reaches it.
 unsafe impl DmaMemory for Handle {
     fn pointer(&self) -> NonNull<u8> {
-        self.0.bytes
+        NonNull::new(self.0.bytes.as_mut_ptr()).expect("nothing is mapped at 0")
     }
 
     fn bus_address(&self) -> u64 {
@@ -47,13 +36,15 @@ unsafe impl DmaMemory for Handle {
 }
 
 pub(crate) struct Store {
+    /// Low while a PCI function may not master the bus.
+    pub is_reachable: bool,
     first_address: u64,
     blocks: BTreeMap<u64, Arc<Block>>,
 }
 
 impl Store {
     pub fn new(first_address: u64) -> Self {
-        Self { first_address: first_address - first_address % PAGE_BYTES, blocks: BTreeMap::new() }
+        Self { is_reachable: true, first_address: first_address - first_address % PAGE_BYTES, blocks: BTreeMap::new() }
     }
 
     /// Takes the lowest addresses that are free.
@@ -70,17 +61,24 @@ impl Store {
         if u128::from(address.checked_add(size)?) > 1 << address_bits {
             return None;
         }
-        let layout = Layout::from_size_align(size.try_into().ok()?, 8).ok()?;
-        // SAFETY: the layout is a page at least.
-        let block = Arc::new(Block { address, bytes: NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?, layout });
+        let block = Arc::new(Block { address, bytes: MmapMut::map_anon(size.try_into().ok()?).ok()?.into() });
         self.blocks.insert(address, block.clone());
         Some(Box::new(Handle(block)))
     }
 
+    /// Puts a virtual machine's memory on the bus. A store that does so allocates nothing.
+    pub fn attach(&mut self, address: u64, bytes: MmapRaw) {
+        self.blocks.insert(address, Arc::new(Block { address, bytes }));
+    }
+
+    pub fn detach(&mut self, addresses: Range<u64>) {
+        self.blocks.extract_if(addresses, |_, _| true).for_each(drop);
+    }
+
     fn locate(&self, address: u64, bytes: usize) -> Option<*mut u8> {
-        let (_, block) = self.blocks.range(..=address).next_back()?;
+        let (_, block) = self.blocks.range(..=address).next_back().filter(|_| self.is_reachable)?;
         (address.checked_add(bytes as u64)? <= block.end())
-            .then(|| block.bytes.as_ptr().wrapping_add((address - block.address) as usize))
+            .then(|| block.bytes.as_mut_ptr().wrapping_add((address - block.address) as usize))
     }
 
     /// Returns whether the bytes are mapped.

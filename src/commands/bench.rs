@@ -2,17 +2,19 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use tilewright_design::Design;
-use tilewright_host::{Counters, Device, Halo, Shape, Tensor};
+use tilewright_host::{Device, Halo, Shape, Tensor};
 use tilewright_model::Scheme;
 use tilewright_sim::{Options, Profile};
 
-use super::{Report, counters_json, share};
+use super::Report;
 use crate::arguments::with_scheme;
+use crate::measured::Measured;
 use crate::progress;
 
 const ENGINE: &str = include_str!("../../benches/engine.toml");
@@ -27,8 +29,8 @@ pub struct Arguments {
     /// Use this scheme, and not the design's
     #[arg(long)]
     scheme: Option<Scheme>,
-    /// The memories to run on
-    #[arg(long, value_delimiter = ',', default_values_t = Profile::STEADY)]
+    /// A memory to run on; give it again for more
+    #[arg(long, default_values_t = Profile::STEADY)]
     memory: Vec<Profile>,
 }
 
@@ -77,12 +79,13 @@ pub fn bench(arguments: &Arguments) -> Result<Report> {
     for workload in &file.workload {
         for (memory, device) in arguments.memory.iter().zip(&devices) {
             let counters = workload.run(device).with_context(|| format!("{path}: workload {}", workload.name))?;
-            let [cycles, reads, writes] =
-                [counters.cycles, counters.read_beats, counters.write_beats].map(|count| count.to_string());
-            let (read_use, write_use) = (share(counters.read_beats, &counters), share(counters.write_beats, &counters));
-            lines.push(row([&workload.name, memory.name(), &cycles, &reads, &read_use, &writes, &write_use]));
-            let mut cell = counters_json(&counters);
-            (cell["workload"], cell["memory"]) = (workload.name.clone().into(), memory.name().into());
+            let beats = [counters.activity.read_beats, counters.activity.write_beats];
+            let ([reads, writes], [read_use, write_use]) =
+                (beats.map(|beats| beats.to_string()), beats.map(|beats| counters.share(beats)));
+            let (cycles, memory) = (counters.cycles.to_string(), memory.to_string());
+            lines.push(row([&workload.name, &memory, &cycles, &reads, &read_use, &writes, &write_use]));
+            let mut cell = counters.json();
+            (cell["workload"], cell["memory"]) = (workload.name.clone().into(), memory.into());
             cells.push(cell);
         }
     }
@@ -90,7 +93,7 @@ pub fn bench(arguments: &Arguments) -> Result<Report> {
 }
 
 impl Workload {
-    fn run(&self, device: &Device) -> Result<Counters> {
+    fn run(&self, device: &Device) -> Result<Measured> {
         let card = device.card();
         let [input, output] = card.operands.as_slice() else {
             anyhow::bail!("the design must have one input and one output")
@@ -103,7 +106,7 @@ impl Workload {
 
         let (src, dst) = (self.tensor(device, self.input_offset)?, self.tensor(device, self.output_offset)?);
         let job = device.job().input(&input.name, &src).output(&output.name, &dst).tile(tile);
-        Ok(progress::wait(device, &job.halo(&input.name, Halo::uniform(self.shape.len(), self.halo)).submit()?)?)
+        Ok(Measured::run(device, job.halo(&input.name, Halo::uniform(self.shape.len(), self.halo)), Duration::MAX)?)
     }
 
     fn tensor(&self, device: &Device, offset: u32) -> Result<Tensor<u8>> {

@@ -1,12 +1,31 @@
 //! `tilewright doctor`.
 
+use std::io;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use tilewright_eda::{Tool, home};
 
-use super::Report;
+use super::{Report, devices};
 
-/// Fails if nothing can be simulated. Other tools are only reported.
-pub fn doctor() -> Report {
+const INSTALLER: &str = include_str!("../../scripts/install-tools.sh");
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// First install the missing open tools into the cache folder
+    #[arg(long)]
+    install: bool,
+}
+
+/// Fails if nothing can be simulated. Other tools, and cards, are only reported.
+pub fn doctor(arguments: &Arguments) -> Result<Report> {
+    if arguments.install {
+        let mut installer = Command::new("bash");
+        installer.args(["-c", INSTALLER, "install-tools", "verilator", "yosys", "nextpnr", "litex"]);
+        let status = installer.env("TILEWRIGHT_HOME", home()).stdout(io::stderr()).status().context("bash")?;
+        ensure!(status.success(), "the tools could not be installed");
+    }
     let (mut lines, mut tools, mut failure) = (Vec::new(), Vec::new(), None);
     for tool in Tool::ALL {
         match tool.find().and_then(|path| Ok((path, tool.version()?))) {
@@ -26,5 +45,11 @@ pub fn doctor() -> Report {
         }
     }
     lines.push(format!("cache    {}", home().display()));
-    Report { lines, json: json!({ "tools": tools, "cache": home().to_string_lossy() }), failure }
+    let cards = devices::obstacles();
+    lines.extend(cards.lines);
+    Ok(Report {
+        lines,
+        json: json!({ "tools": tools, "cache": home().to_string_lossy(), "cards": cards.json }),
+        failure,
+    })
 }

@@ -1,15 +1,16 @@
 //! One file a subcommand.
 
 pub mod bench;
+pub mod devices;
 pub mod doctor;
 pub mod generate;
 pub mod new;
 pub mod run;
+pub mod serve;
 pub mod synth;
 pub mod verify;
 
-use serde_json::{Value, json};
-use tilewright_host::Counters;
+use serde_json::Value;
 
 /// A command's result, for people and for scripts.
 pub struct Report {
@@ -20,22 +21,7 @@ pub struct Report {
 }
 
 impl Report {
-    fn new(lines: Vec<String>, json: Value) -> Self {
+    pub fn new(lines: Vec<String>, json: Value) -> Self {
         Self { lines, json, failure: None }
     }
-}
-
-fn counters_json(counters: &Counters) -> Value {
-    json!({
-        "cycles": counters.cycles,
-        "read_beats": counters.read_beats,
-        "write_beats": counters.write_beats,
-        "tiles": counters.tiles,
-        "kernel_busy_cycles": counters.kernel_busy_cycles,
-    })
-}
-
-/// `part` as a percentage of a job's cycles.
-fn share(part: u64, counters: &Counters) -> String {
-    format!("{:.1}%", 100.0 * part as f64 / counters.cycles.max(1) as f64)
 }

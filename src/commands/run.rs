@@ -1,18 +1,21 @@
 //! `tilewright run`.
 
 use std::path::{self, Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use tilewright_design::Design;
-use tilewright_host::Counters;
+use tilewright_host::Device;
 use tilewright_model::{Card, Direction, Job, Operand, Shape};
-use tilewright_sim::{Array, Header, Options, Profile};
+use tilewright_sim::{Array, Header, Options, Profile, Simulator};
 
-use super::{Report, counters_json, share};
+use super::Report;
 use crate::arguments::{DesignArguments, Named, SimArguments};
 use crate::job_files::{JobArguments, JobFiles, paths};
+use crate::measured::Measured;
 use crate::output_file::OutputFile;
-use crate::{progress, tensor_file};
+use crate::story::{Picture, Story};
+use crate::tensor_file;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,26 +26,41 @@ pub struct Arguments {
     /// The file to write an output to
     #[arg(long = "out", value_name = "NAME=FILE")]
     outputs: Vec<Named<PathBuf>>,
-    /// Where to run
-    #[arg(long, default_value = "sim", value_parser = ["sim"])]
+    /// Where to run: sim, vfio:ADDRESS, uio:NAME or serial:PORT
+    #[arg(long, default_value = SIMULATOR)]
     device: String,
-    /// The simulated memory: near, ddr, pcie or hostile
-    #[arg(long, default_value_t = Options::default().memory)]
-    memory: Profile,
+    /// On a card, the seconds that one tile may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 10)]
+    timeout: u64,
+    /// The simulated memory: near, ddr, pcie, hostile, or latency=N,open_bursts=N,burst_cycles=N [default: ddr]
+    #[arg(long)]
+    memory: Option<Profile>,
+    /// Write the job's timeline to this file, which Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Write a page that shows where the cycles went to this HTML file
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     sim: SimArguments,
+}
+
+const SIMULATOR: &str = "sim";
+
+/// An open device, and what only a simulated one has.
+struct Target {
+    device: Device,
+    simulator: Option<Simulator>,
+    wave: Option<OutputFile>,
+    /// In words, as in "ddr memory".
+    place: String,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Report> {
     let design = arguments.design.load_with_kernel()?;
     let (card, mut files) = (&design.card, JobFiles::read(&design.card, &arguments.job)?);
-    let output_paths = plan_outputs(card, &mut files, &arguments.outputs)?;
-    let arrays = card
-        .operands
-        .iter()
-        .zip(files.arrays)
-        .map(|(operand, array)| array.with_context(|| needs_a_file(operand, "--in")));
-    let arrays: Vec<_> = arrays.collect::<Result<_>>()?;
+    let output_paths = plan_outputs(card, &mut files, arguments)?;
+    let arrays = Vec::from_iter(files.arrays.into_iter().flatten());
     let tile = Shape::from_fn(|axis| files.tile[axis].unwrap_or(card.tile()[axis]));
     Job {
         tile: Some(tile),
@@ -50,26 +68,71 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         ..Header::job(card, arrays.iter().map(|array| &array.header))?
     }
     .plan(card)?;
+    let [trace, page] =
+        [&arguments.trace, &arguments.report].map(|path| path.as_deref().map(OutputFile::create).transpose());
+    let (trace, page) = (trace?, page?);
 
-    let (options, wave) = arguments.sim.options(arguments.memory)?;
-    let device = tilewright_sim::open_with(&design, &options)?;
+    let Target { device, simulator, wave, place } = open(&design, arguments)?;
+    let card = &device.card().clone();
     let params = card.params.iter().zip(files.params).filter_map(|(param, value)| Some((&param.name, value?)));
     let mut job = params.fold(device.job().tile(tile), |job, (name, value)| job.param(name, value));
-    let mut tensors = Vec::new();
+    let (mut tensors, mut pictures) = (Vec::new(), Vec::new());
     for (operand, array) in card.operands.iter().zip(arrays) {
         let tensor = array.header.upload(&device, operand, &array.bytes, None)?;
         job = tensor.bind(job, operand);
         tensors.push(tensor);
+        if page.is_some() && operand.direction == Direction::Input {
+            pictures.push(Picture::of(operand, &array)?);
+        }
     }
-    let counters = progress::wait(&device, &job.submit()?);
+    let patience = if simulator.is_some() { Duration::MAX } else { Duration::from_secs(arguments.timeout) };
+    let measured = Measured::run(&device, job, patience);
+    let timeline = simulator.and_then(|simulator| simulator.timeline());
     // The waveform of a job that failed is the one most wanted.
     drop(device);
     wave.map(OutputFile::commit).transpose()?;
-    let counters = counters?;
+    let measured = measured?;
 
-    let drafts = output_paths.into_iter().map(|(output, path)| tensor_file::draft(path, &tensors[output].download()?));
-    drafts.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(OutputFile::commit)?;
-    Ok(report(&design, arguments.memory, &counters))
+    let mut drafts = Vec::new();
+    for (output, path) in output_paths {
+        let array = tensors[output].download()?;
+        drafts.push(tensor_file::draft(path, &array)?);
+        pictures.extend(page.is_some().then(|| Picture::of(&card.operands[output], &array)).transpose()?);
+    }
+    let story = Story { card, clock_mhz: design.bus.clock_mhz, place: &place, measured, timeline: timeline.as_ref() };
+    drafts.extend(trace.map(|file| file.filled(|writer| story.write_trace(writer))).transpose()?);
+    drafts.extend(page.map(|file| file.filled(|writer| story.write_page(writer, &pictures))).transpose()?);
+    drafts.into_iter().try_for_each(OutputFile::commit)?;
+    Ok(Report::new(story.lines(), measured.json()))
+}
+
+fn open(design: &Design, arguments: &Arguments) -> Result<Target> {
+    if arguments.device == SIMULATOR {
+        let memory = arguments.memory.unwrap_or(Options::default().memory);
+        let (options, wave) = arguments.sim.options(memory)?;
+        let records_timeline = arguments.trace.is_some() || arguments.report.is_some();
+        let simulator = Simulator::new(design, &Options { records_timeline, ..options })?;
+        let device = Device::new(simulator.clone())?;
+        return Ok(Target { device, simulator: Some(simulator), wave, place: format!("{memory} memory") });
+    }
+    let flags = [
+        ("--memory", arguments.memory.is_some()),
+        ("--trace", arguments.trace.is_some()),
+        ("--wave", arguments.sim.wave.is_some()),
+    ];
+    if let Some((flag, _)) = flags.into_iter().find(|&(_, is_given)| is_given) {
+        anyhow::bail!("{flag} needs the simulator, and --device is {}", arguments.device);
+    }
+    let device = Device::open(&arguments.device)?;
+    // A board sets the widths of the bus.
+    let Card { word_bytes, address_bits, name, .. } = device.card();
+    ensure!(
+        *device.card() == Card { word_bytes: *word_bytes, address_bits: *address_bits, ..design.card.clone() },
+        "{} holds a design called {name:?}, which is not that of {} as it is now",
+        arguments.device,
+        arguments.design.design.display()
+    );
+    Ok(Target { device, simulator: None, wave: None, place: arguments.device.clone() })
 }
 
 fn needs_a_file(operand: &Operand, flag: &str) -> String {
@@ -77,32 +140,23 @@ fn needs_a_file(operand: &Operand, flag: &str) -> String {
 }
 
 /// Gives each output its header, and returns its index and its file, which can hold it.
-fn plan_outputs<'a>(card: &Card, files: &mut JobFiles, given: &'a [Named<PathBuf>]) -> Result<Vec<(usize, &'a Path)>> {
+fn plan_outputs<'a>(card: &Card, files: &mut JobFiles, arguments: &'a Arguments) -> Result<Vec<(usize, &'a Path)>> {
     if let Some((_, input)) = card.operands_going(Direction::Input).find(|(input, _)| files.arrays[*input].is_none()) {
         anyhow::bail!(needs_a_file(input, "--in"));
     }
-    let (mut outputs, mut destinations) = (Vec::new(), Vec::new());
-    for (output, path) in paths(card, Direction::Output, "--out", given)? {
+    let mut outputs = Vec::new();
+    for (output, path) in paths(card, Direction::Output, "--out", &arguments.outputs)? {
         let path = path.with_context(|| needs_a_file(&card.operands[output], "--out"))?;
         let header = files.header(&card.operands[output])?;
         tensor_file::check_writable(path, &header)?;
-        ensure!(!destinations.contains(&path::absolute(path)?), "{} is given for two outputs", path.display());
-        destinations.push(path::absolute(path)?);
         outputs.push((output, path));
         files.arrays[output] = Some(Array { header, bytes: Vec::new() });
     }
+    let others = [&arguments.trace, &arguments.report, &arguments.sim.wave].into_iter().flatten().map(PathBuf::as_path);
+    let mut destinations = Vec::new();
+    for path in outputs.iter().map(|&(_, path)| path).chain(others) {
+        ensure!(!destinations.contains(&path::absolute(path)?), "{} is given for two outputs", path.display());
+        destinations.push(path::absolute(path)?);
+    }
     Ok(outputs)
-}
-
-fn report(design: &Design, memory: Profile, counters: &Counters) -> Report {
-    let Counters { cycles, read_beats, write_beats, tiles, kernel_busy_cycles, .. } = *counters;
-    let (clock_mhz, card) = (design.bus.clock_mhz, &design.card);
-    let lines = vec![
-        format!("tiles    {tiles}, {} buffering, {memory} memory", card.scheme),
-        format!("cycles   {cycles}, or {:.3} ms at {clock_mhz} MHz", cycles as f64 / clock_mhz / 1000.0),
-        format!("reads    {} of the bus, {read_beats} beats of {} bytes", share(read_beats, counters), card.word_bytes),
-        format!("writes   {} of the bus, {write_beats} beats", share(write_beats, counters)),
-        format!("kernel   {} busy", share(kernel_busy_cycles, counters)),
-    ];
-    Report::new(lines, counters_json(counters))
 }

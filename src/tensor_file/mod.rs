@@ -4,7 +4,6 @@ mod npy;
 mod picture;
 
 use std::fs;
-use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -73,16 +72,9 @@ pub fn check_writable(path: &Path, header: &Header) -> Result<()> {
 
 /// Writes a file that has yet to be committed.
 pub fn draft(path: &Path, Array { header, bytes }: &Array) -> Result<OutputFile> {
-    let mut file = OutputFile::create(path)?;
-    let mut write = || {
-        let mut writer = BufWriter::new(file.draft.as_file_mut());
-        match Format::of(path)? {
-            Format::Npy => npy::write(&mut writer, header, bytes)?,
-            Format::Picture(format) => picture::write(&mut writer, format, header, bytes)?,
-            Format::Raw => writer.write_all(bytes)?,
-        }
-        anyhow::Ok(writer.flush()?)
-    };
-    write().with_context(|| path.display().to_string())?;
-    Ok(file)
+    OutputFile::create(path)?.filled(|writer| match Format::of(path)? {
+        Format::Npy => npy::write(writer, header, bytes),
+        Format::Picture(format) => picture::write(writer, format, header, bytes),
+        Format::Raw => Ok(writer.write_all(bytes)?),
+    })
 }

@@ -2,12 +2,14 @@
 
 #![allow(dead_code, reason = "each test file uses its own part")]
 
+pub mod tap;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use tilewright_design::Design;
-use tilewright_host::{Device, Scalar, Tensor};
+use tilewright_host::{Device, Error, Event, Scalar, Tensor};
 use tilewright_sim::{Options, Profile};
 
 /// Only a bound for a test that is already failing: hangs are found by counting cycles.
@@ -65,6 +67,27 @@ pub fn noise(rng: &mut fastrand::Rng, length: usize) -> Vec<u8> {
     bytes
 }
 
+pub fn noisy(device: &Device, seed: u64, bytes: usize) -> Tensor<u8> {
+    tensor_of_bytes(device, &noise(&mut fastrand::Rng::with_seed(seed), bytes))
+}
+
+pub fn submit<T: Scalar>(device: &Device, src: &Tensor<T>, dst: &Tensor<T>) -> Event {
+    device.job().input("src", src).output("dst", dst).count_activity().submit().unwrap()
+}
+
+#[track_caller]
+pub fn assert_copies(device: &Device) {
+    let (src, dst) = (noisy(device, 1, 999), noisy(device, 2, 999));
+    submit(device, &src, &dst).wait(PATIENCE).unwrap();
+    assert_eq!(bytes_of(&dst), bytes_of(&src));
+}
+
+#[track_caller]
+pub fn assert_refused<T>(result: Result<T, Error>, message: &str) {
+    let found = result.err().expect("it was accepted").to_string();
+    assert!(found.contains(message), "{found}");
+}
+
 /// A little-endian number of up to 8 bytes.
 pub fn number(bytes: &[u8]) -> u64 {
     bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))
@@ -80,6 +103,18 @@ pub fn sample_kernel(name: &str, at: impl Fn(i64, i64) -> u64) -> u64 {
         }
         _ => panic!("no kernel {name}"),
     }
+}
+
+pub fn random_image(seed: u64, shape: [usize; 2]) -> ndarray::Array2<u8> {
+    ndarray::Array2::from_shape_vec(shape, noise(&mut fastrand::Rng::with_seed(seed), shape[0] * shape[1])).unwrap()
+}
+
+/// What `examples/cross` makes of `image`.
+pub fn crossed(image: &ndarray::Array2<u8>) -> ndarray::Array2<u8> {
+    ndarray::Array2::from_shape_fn(image.raw_dim(), |(y, x)| {
+        let at = |dx: i64, dy: i64| image.get([(y as i64 + dy) as usize, (x as i64 + dx) as usize]).copied();
+        sample_kernel("cross", |dx, dy| at(dx, dy).unwrap_or(0).into()) as u8
+    })
 }
 
 pub fn stamp_design() -> Design {

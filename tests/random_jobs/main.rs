@@ -5,14 +5,14 @@
 mod common;
 mod operands;
 mod scene;
+mod soak;
 
-use common::{
-    PATIENCE, design, hostile, mixed_design, number, options, raw_design, sample_kernel, stamp_design, weighted_design,
-};
+use common::{PATIENCE, design, hostile, mixed_design, number, options, raw_design, stamp_design, weighted_design};
 use fastrand::Rng;
 use scene::{Placed, Scene, moved, points};
 use tilewright_design::Design;
 use tilewright_host::Element;
+use tilewright_model::Padding;
 use tilewright_sim::{Options, Profile};
 
 const JOBS: u64 = 150;
@@ -64,23 +64,13 @@ fn builtin(kernel: &str, element: Element, channels: usize, scheme: &str, data_w
         input.src = {{ {operand}, halo = {} }}\noutput.dst = {{ {operand} }}",
         u8::from(kernel == "cross"),
     ));
-    let (device, width) = (hostile(&design, 2), element.bytes() as usize);
+    let device = hostile(&design, 2);
     for seed in 0..JOBS {
         let rng = &mut Rng::with_seed(seed);
         let scene = Scene::new(rng, &[70, 18], &[29, 7]);
         let [src, mut dst] = [(); 2].map(|()| Placed::new(&device, rng, element, channels, &scene.shape));
         dst.output(src.input(scene.job(&device), "src"), "dst").submit().unwrap().wait(PATIENCE).unwrap();
-        for point in scene.points() {
-            let result = |channel: usize| {
-                sample_kernel(kernel, |x, y| number(&src.get(&moved(&point, &[x, y]))[channel * width..][..width]))
-            };
-            dst.expect(
-                &point,
-                &Vec::from_iter(
-                    (0..channels).flat_map(|channel| result(channel).to_le_bytes().into_iter().take(width)),
-                ),
-            );
-        }
+        dst.expect_kernel(kernel, &src, Padding::Constant, element, &scene);
         dst.check(&scene);
     }
 }

@@ -70,13 +70,7 @@ impl<'a> Bound<'a> {
 
     /// What `numpy.pad` puts at `point`.
     fn padded(&self, point: &[i64]) -> Vec<u8> {
-        let source = point.iter().zip(&self.tensor.shape).map(|(&at, &size)| match self.operand.padding {
-            Padding::Edge => at.clamp(0, size - 1),
-            Padding::Reflect if at >= size => 2 * (size - 1) - at,
-            Padding::Reflect => at.abs(),
-            Padding::Constant | Padding::None => at,
-        });
-        self.tensor.element(&Vec::from_iter(source)).unwrap_or_else(|| self.fill.clone())
+        self.tensor.padded(point, self.operand.padding).unwrap_or_else(|| self.fill.clone())
     }
 
     /// Checks an input's tile, or what an output's holds so far.

@@ -2,8 +2,9 @@
 
 use fastrand::Rng;
 use tilewright_host::{Device, Element, JobBuilder, Offset, Order, Shape, Tensor, with_scalar};
+use tilewright_model::Padding;
 
-use crate::common::{bytes_of, noise, tensor_of_bytes};
+use crate::common::{bytes_of, noise, number, sample_kernel, tensor_of_bytes};
 
 /// A position, x first.
 pub type Point = Vec<i64>;
@@ -33,6 +34,7 @@ pub struct Placed {
     pub shape: Vec<i64>,
     start: usize,
     pitches: Vec<usize>,
+    original: Vec<u8>,
     expected: Vec<u8>,
     bind: Binder,
     contents: Box<dyn Fn() -> Vec<u8>>,
@@ -67,6 +69,7 @@ impl Placed {
             shape: shape.into(),
             start: start * scalar_bytes,
             pitches,
+            original: expected.clone(),
             expected,
             bind,
             contents,
@@ -89,6 +92,31 @@ impl Placed {
         self.locate(point).map(|bytes| self.expected[bytes].to_vec())
     }
 
+    /// The element that `numpy.pad` repeats at `point`. There is none where it puts a constant.
+    pub fn padded(&self, point: &[i64], padding: Padding) -> Option<Vec<u8>> {
+        let source = point.iter().zip(&self.shape).map(|(&at, &size)| match padding {
+            Padding::Edge => at.clamp(0, size - 1),
+            Padding::Reflect if at >= size => 2 * (size - 1) - at,
+            Padding::Reflect => at.abs(),
+            Padding::Constant | Padding::None => at,
+        });
+        self.element(&Vec::from_iter(source))
+    }
+
+    /// Expects what one of TTL's sample kernels makes of each channel of `src`.
+    pub fn expect_kernel(&mut self, kernel: &str, src: &Self, padding: Padding, element: Element, scene: &Scene) {
+        let width = element.bytes() as usize;
+        for point in scene.points() {
+            let result = |start: usize| {
+                let at = |x, y| {
+                    src.padded(&moved(&point, &[x, y]), padding).map_or(0, |bytes| number(&bytes[start..][..width]))
+                };
+                sample_kernel(kernel, at).to_le_bytes().into_iter().take(width)
+            };
+            self.expect(&point, &Vec::from_iter((0..self.element_bytes).step_by(width).flat_map(result)));
+        }
+    }
+
     /// Expects `element` at `point`, if that is inside the view.
     pub fn expect(&mut self, point: &[i64], element: &[u8]) {
         if let Some(bytes) = self.locate(point) {
@@ -109,6 +137,13 @@ impl Placed {
     pub fn check(&self, scene: &Scene) {
         let wrong = (self.contents)().iter().zip(&self.expected).position(|(found, expected)| found != expected);
         assert_eq!(wrong, None, "wrong byte in a view at {} with pitches {:?}, in {scene:?}", self.start, self.pitches);
+    }
+
+    /// After a job that failed, each byte is as it was or as it should have become.
+    #[track_caller]
+    pub fn check_unfinished(&self, scene: &Scene) {
+        let is_wrong = |(at, found): (usize, &u8)| ![self.original[at], self.expected[at]].contains(found);
+        assert_eq!((self.contents)().iter().enumerate().position(is_wrong), None, "wrong byte in {scene:?}");
     }
 }
 

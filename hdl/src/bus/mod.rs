@@ -10,7 +10,7 @@ mod write;
 pub(crate) use bursts::{Run, split_into_bursts};
 pub(crate) use port::{unused_read_channels, unused_write_channels};
 pub(crate) use read::read_channels;
-pub(crate) use requests::Traffic;
+pub(crate) use requests::{Stop, Traffic};
 pub(crate) use write::{WriteBeat, write_channels};
 
 /// The depth at which a FIFO is one rank of LUT RAM.

@@ -4,12 +4,12 @@ use tilewright_design::Design;
 
 use super::port::read_answers;
 use super::requests::{admit, issue};
-use super::{Run, Traffic};
+use super::{Run, Stop, Traffic};
 use crate::rtl::Signal;
 use crate::stream::Stream;
 
 /// Returns the words of `bursts`, in order.
-pub(crate) fn read_channels(bursts: Stream<Run>, stop: Signal, design: &Design) -> (Stream<Signal>, Traffic) {
+pub(crate) fn read_channels(bursts: Stream<Run>, stop: Stop, design: &Design) -> (Stream<Signal>, Traffic) {
     let depth = design.bus.read_ahead;
     let has_credit = Signal::flag("has_credit");
     let bursts = bursts.stage("request").gate("credited", has_credit);

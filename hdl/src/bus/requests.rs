@@ -20,15 +20,24 @@ pub(crate) struct Traffic {
     pub failed_address: Signal,
 }
 
-/// Lets bursts through while few enough are open and `stop` is low. One that passes will be seen to its end.
-pub(super) fn admit(bursts: Stream<Run>, answers: &Answers, stop: Signal, design: &Design) -> (Stream<Run>, Traffic) {
+/// Why no more bursts may be issued.
+#[derive(Clone, Copy)]
+pub(crate) struct Stop {
+    pub has_failed: Signal,
+    /// A descriptor at odds with itself can ask for more than its tiles hold, and a job's end must not cut a burst short.
+    pub is_complete: Signal,
+}
+
+/// Lets bursts through while few enough are open and nothing says `stop`. One that passes will be seen to its end.
+pub(super) fn admit(bursts: Stream<Run>, answers: &Answers, stop: Stop, design: &Design) -> (Stream<Run>, Traffic) {
     module("open_bursts", || {
         let open = Ring::new("open", design.bus.outstanding);
-        let admitted = bursts.gate("admitted", open.has_room & !stop);
+        let admitted = bursts.gate("admitted", open.has_room & !stop.has_failed & !stop.is_complete);
         open.push.drive(admitted.is_taken());
         open.pop.drive(answers.valid & answers.ends_burst);
-        // An error raises `stop` as its burst leaves the ring, so the RAM's output keeps that burst.
-        let (failed_operand, word) = open.store("oldest", &(admitted.data.tag.operand, admitted.data.word), !stop);
+        // The job fails as the burst in error leaves the ring, so the RAM's output keeps that burst.
+        let (failed_operand, word) =
+            open.store("oldest", &(admitted.data.tag.operand, admitted.data.word), !stop.has_failed);
         let failed_address = byte_address(word, design);
         (
             admitted,

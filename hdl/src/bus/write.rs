@@ -4,7 +4,7 @@ use tilewright_design::Design;
 
 use super::port::{write_answers, write_data_channel};
 use super::requests::{admit, issue};
-use super::{Run, Traffic, write_depth};
+use super::{Run, Stop, Traffic, write_depth};
 use crate::rtl::{Signal, bundle};
 use crate::stream::{Ring, Stream};
 
@@ -22,7 +22,7 @@ bundle! {
 /// a valid beat. Taking a ticket reserves room for the beat, so the path between them need never stall.
 pub(crate) fn write_channels(
     bursts: Stream<Run>,
-    stop: Signal,
+    stop: Stop,
     design: &Design,
     supply: impl FnOnce(Stream<Signal>) -> (Signal, WriteBeat),
 ) -> Traffic {

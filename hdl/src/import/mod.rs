@@ -6,14 +6,14 @@ use tilewright_design::Design;
 use tilewright_model::Direction;
 use tilewright_model::descriptor::{OperandField, WalkField};
 
-use crate::bus::{Traffic, read_channels, split_into_bursts};
+use crate::bus::{Stop, Traffic, read_channels, split_into_bursts};
 use crate::control::Descriptor;
 use crate::realign::{Side, Tick, Transfer, funnel_latency, realign, ticks};
 use crate::rtl::{Signal, module, select};
 use crate::scratchpad::{Fill, Limits};
 use crate::walk::{Tag, rows, tiles};
 
-pub(crate) fn import(design: &Design, job: &Descriptor, limits: &Limits, stop: Signal) -> (Fill, Traffic) {
+pub(crate) fn import(design: &Design, job: &Descriptor, limits: &Limits, stop: Stop) -> (Fill, Traffic) {
     let word_bytes = design.card.word_bytes;
     let of_input = |tag: &Tag, value: &dyn Fn(usize) -> Signal| {
         select(

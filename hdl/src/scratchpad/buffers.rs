@@ -1,6 +1,6 @@
-//! Which buffers each operand uses, and the RAMs behind them.
+//! The RAMs behind the buffers, and the ports that are steered among them.
 
-use tilewright_model::{Card, Rotation, Scheme, bits_for};
+use tilewright_model::{Card, Route, bits_for};
 
 use crate::rtl::{Ram, RamStyle, Signal, any, concat, one_hot};
 
@@ -23,46 +23,14 @@ pub(super) struct Users {
     pub consumer: Port,
 }
 
-/// The buffers of one operand.
-pub(super) struct Route {
-    pub rotation: Rotation,
-    /// Its buffers' places in the scratchpad, in the order of the rotation.
-    pub buffers: Vec<usize>,
-    /// The operand whose consumer frees these buffers: itself, except in simplex.
-    pub freed_by: usize,
-}
-
-impl Route {
-    /// A bit for each buffer. One is set, and it moves round with `advance`.
-    pub fn rotate(&self, name: &str, advance: Signal) -> Vec<Signal> {
-        let count = self.buffers.len() as u32;
-        if count == 1 {
-            return vec![Signal::high()];
-        }
-        let places = Signal::state(name, count, 1);
-        places.when(advance, concat([places.top_bit(), places.bits(0..count - 1)])).chunks(1).collect()
+/// A bit for each buffer of `route`. One is set, and it moves round with `advance`.
+pub(super) fn rotate(route: &Route, name: &str, advance: Signal) -> Vec<Signal> {
+    let count = route.buffers.len() as u32;
+    if count == 1 {
+        return vec![Signal::high()];
     }
-}
-
-/// In simplex one input and one output share three buffers, and other operands are doubled.
-pub(super) fn routes(card: &Card) -> Vec<Route> {
-    let pair = card.simplex_pair().filter(|_| card.scheme == Scheme::Simplex);
-    let mut used = pair.map_or(0, |(input, _)| Scheme::Simplex.rotation(card.operands[input].direction).buffers.len());
-    let route = |(operand, direction)| {
-        let partner = pair.and_then(|(input, output)| {
-            [(input, output), (output, input)].into_iter().find(|&(own, _)| own == operand)
-        });
-        if let Some((_, partner)) = partner {
-            let rotation = Scheme::Simplex.rotation(direction);
-            return Route { rotation, buffers: rotation.buffers.to_vec(), freed_by: partner };
-        }
-        let rotation = if pair.is_some() { Scheme::Double } else { card.scheme }.rotation(direction);
-        let lowest = rotation.buffers.iter().min().copied().unwrap_or(0);
-        let buffers = rotation.buffers.iter().map(|buffer| used + buffer - lowest).collect();
-        used += rotation.buffers.len();
-        Route { rotation, buffers, freed_by: operand }
-    };
-    card.operands.iter().map(|operand| operand.direction).enumerate().map(route).collect()
+    let places = Signal::state(name, count, 1);
+    places.when(advance, concat([places.top_bit(), places.bits(0..count - 1)])).chunks(1).collect()
 }
 
 /// Returns each buffer's read data.

@@ -9,9 +9,9 @@ mod limits;
 
 pub(crate) use initializer::Initializer;
 pub(crate) use limits::Limits;
-use tilewright_model::Direction;
+use tilewright_model::{Direction, Route};
 
-use self::buffers::{Port, Route, Users, buffers, routes};
+use self::buffers::{Port, Users, buffers, rotate};
 use self::limits::Limit;
 use crate::control::Descriptor;
 use crate::rtl::{Signal, all, module, one_hot};
@@ -56,7 +56,7 @@ pub(crate) struct Scratchpad<'a> {
 
 impl<'a> Scratchpad<'a> {
     pub fn new(job: &'a Descriptor) -> Self {
-        let (card, routes) = (job.card, routes(job.card));
+        let (card, routes) = (job.card, job.card.routes());
         module("scratchpad", || {
             let wire = |operand: usize, what: &str, width| {
                 Signal::wire(&format!("{}_{what}", card.operands[operand].name), width)
@@ -136,7 +136,7 @@ impl<'a> Scratchpad<'a> {
             word,
             data,
             ends_tile,
-            is_on: self.routes[operand].rotate(&self.name(operand, user), ends_tile),
+            is_on: rotate(&self.routes[operand], &self.name(operand, user), ends_tile),
         }
     }
 

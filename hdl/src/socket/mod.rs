@@ -75,6 +75,8 @@ pub(crate) struct Attached {
     pub accesses: Vec<Access>,
     /// Whether an output that has a fill must hold it when it is acquired.
     pub needs_initializer: bool,
+    /// For each operand, the kernel holds a tile.
+    pub holds: Vec<Signal>,
     /// The kernel holds a tile of every operand.
     pub is_busy: Signal,
     /// An input has no tile for the kernel, and the job has more.
@@ -188,6 +190,7 @@ impl Attached {
                 .map(|(handshake, access)| handshake.acquire.beside(|| handshake.follow(access)))
                 .collect(),
             needs_initializer: false,
+            holds: offers.iter().map(|offer| offer.is_held).collect(),
             is_busy: all(offers.iter().map(|offer| offer.is_held)),
             ends_step: handshakes.clone().next_back().expect("a design has an operand").held.pop,
             is_finished: all(handshakes.map(|handshake| handshake.has_offered_all & !handshake.held.has_item)),

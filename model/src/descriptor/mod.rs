@@ -8,7 +8,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-pub use values::registers;
+pub use values::{Shadow, registers};
 
 use crate::registers::documented;
 use crate::{Card, Direction, Operand, bits_for};

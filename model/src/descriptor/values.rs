@@ -1,21 +1,61 @@
 //! From a plan to the value of each field, in two's complement.
 
 use alloc::vec::Vec;
+use core::convert::Infallible;
 
 use super::{AxisField, Field, OperandField, WalkField};
 use crate::{Card, Direction, Operand, Placement, Plan, Shape};
 
+/// What the descriptor registers of a card hold, so that a job rewrites only what changed.
+#[derive(Clone, Debug)]
+pub struct Shadow(Vec<Held>);
+
+#[derive(Clone, Debug)]
+struct Held {
+    field: Field,
+    mask: u64,
+    value: Option<u64>,
+}
+
+impl Shadow {
+    /// Of registers that may hold anything.
+    pub fn new(card: &Card) -> Self {
+        let unknown = |field: Field| Held { field, mask: u64::MAX >> (64 - field.bits(card)), value: None };
+        Self(Field::all(card).into_iter().map(unknown).collect())
+    }
+
+    /// Calls `write` with the offset and value of each register that must change for `plan`, which has tiles.
+    pub fn update<E>(
+        &mut self,
+        card: &Card,
+        plan: &Plan,
+        mut write: impl FnMut(u32, u32) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for held in &mut self.0 {
+            let wanted = value(held.field, card, plan) & held.mask;
+            if held.value == Some(wanted) {
+                continue;
+            }
+            let changed = held.value.take().map_or(held.mask, |old| old ^ wanted);
+            for half in (0..2).filter(|half| (changed >> (32 * half)) as u32 != 0) {
+                write(held.field.offset() + 4 * half, (wanted >> (32 * half)) as u32)?;
+            }
+            held.value = Some(wanted);
+        }
+        Ok(())
+    }
+}
+
 /// The offset and value of every descriptor register of `card`, for `plan`. A plan without tiles has none.
 pub fn registers(card: &Card, plan: &Plan) -> Vec<(u32, u32)> {
-    if plan.tiler.count() == 0 {
-        return Vec::new();
+    let mut registers = Vec::new();
+    if plan.tiler.count() > 0 {
+        let Ok(()) = Shadow::new(card).update(card, plan, |offset, value| {
+            registers.push((offset, value));
+            Ok::<_, Infallible>(())
+        });
     }
-    let halves = |field: Field| {
-        let bits = field.bits(card);
-        let value = value(field, card, plan) & (u64::MAX >> (64 - bits));
-        (0..bits.div_ceil(32)).map(move |half| (field.offset() + 4 * half, (value >> (32 * half)) as u32))
-    };
-    Field::all(card).into_iter().flat_map(halves).collect()
+    registers
 }
 
 fn value(field: Field, card: &Card, plan: &Plan) -> u64 {
@@ -66,7 +106,7 @@ impl Walker<'_> {
                     (1..self.operand.axes.len()).map(|own| u64::from(reach.lead[own]) * buffer.pitch_words[own]).sum();
                 words * u64::from(self.card.word_bytes) + self.units(0, reach.lead[0])
             }
-            OperandField::LastRowSpan => self.units(0, self.operand.scaled(self.plan.last_tile)[0]) - 1,
+            OperandField::LastRowSpan => self.units(0, self.operand.scaled_size(0, &self.plan.last_tile)) - 1,
             OperandField::ElementBytes => self.pitch(0),
             // Then every input that reuses changes its tile at every step, and they can share one FIFO.
             OperandField::Reuse => {
@@ -78,9 +118,8 @@ impl Walker<'_> {
     }
 
     fn jump(&self, axis: usize) -> u64 {
-        let step = self.operand.scaled(self.plan.tile);
-        let step_bytes =
-            |axis| self.operand.own_axis(axis).map_or(0, |own| u64::from(step[own]).wrapping_mul(self.pitch(own)));
+        let step = |own| u64::from(self.operand.scaled_size(own, &self.plan.tile));
+        let step_bytes = |axis| self.operand.own_axis(axis).map_or(0, |own| step(own).wrapping_mul(self.pitch(own)));
         let rewind = |inner: usize| step_bytes(inner).wrapping_mul(u64::from(self.plan.tiler.grid()[inner] - 1));
         self.plan.order.inside(axis).map(rewind).fold(step_bytes(axis), u64::wrapping_sub)
     }
@@ -88,7 +127,7 @@ impl Walker<'_> {
     fn walk_value(&self, own: usize, field: WalkField) -> u64 {
         let Placement { reach, halo, buffer, mirrored_after, .. } = self.placement;
         let inside = reach.inside.shape[own];
-        let size = |tile: Shape| self.operand.scaled(tile)[own];
+        let size = |tile: Shape| self.operand.scaled_size(own, &tile);
         let span = |elements: u32| self.units(own, elements).saturating_sub(1);
         let bytes = |field| self.walk_value(own, field).wrapping_mul(self.pitch(own));
         match (field, self.operand.direction) {

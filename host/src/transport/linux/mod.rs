@@ -1,0 +1,27 @@
+//! Cards that the Linux kernel lends to a process: PCI functions through VFIO, and SoC peripherals through UIO.
+
+mod files;
+mod pci;
+mod u_dma_buf;
+mod uio;
+mod vfio;
+
+pub use pci::{locked_memory_advice, locked_memory_limit};
+pub(super) use uio::Uio;
+pub(super) use vfio::Vfio;
+
+/// A card on this machine.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Found {
+    /// What [`Device::open`](crate::Device::open) takes.
+    pub name: String,
+    /// What stands in the way of opening it, with the command that mends that.
+    pub obstacle: Option<String>,
+}
+
+/// The PCI functions with [our identifiers](super::PCI_DEVICE), and the UIO devices whose names start with `tilewright`.
+/// It opens none of them.
+pub fn find_cards() -> Vec<Found> {
+    pci::find().chain(uio::find()).collect()
+}

@@ -1,0 +1,150 @@
+//! The ways to an engine: all that the driver needs from a simulator, a PCIe card or a SoC.
+
+#[cfg(target_os = "linux")]
+pub mod linux;
+mod serial;
+mod space;
+mod staged;
+
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use staged::{Remote, Staged};
+use tilewright_model::Plan;
+
+use crate::{Error, Registers, TransportError};
+
+/// The vendor in our PCIe projects and in `tilewright serve`: AMD's, whose bridge it is.
+pub const PCI_VENDOR: u16 = 0x10ee;
+/// The device in the same. A card with other identifiers opens too, and is only not listed.
+pub const PCI_DEVICE: u16 = 0x711e;
+
+/// A way to one engine. One thread at a time waits, while others may call the rest.
+pub trait Transport: Registers + Send + Sync {
+    /// Allocates at least `bytes` of zeroed memory, aligned to 8, that an engine with `address_bits` can reach.
+    fn allocate(&self, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError>;
+
+    /// Lets the engine reach `memory` where it is, if this transport can do that.
+    ///
+    /// # Safety
+    ///
+    /// The memory is the result's alone, until that is dropped.
+    unsafe fn map(
+        &self,
+        _memory: NonNull<[u8]>,
+        _address_bits: u32,
+    ) -> Result<Option<Box<dyn DmaMemory>>, TransportError> {
+        Ok(None)
+    }
+
+    /// Returns once the interrupt has been raised since its last acknowledgement, or after about `timeout`.
+    /// It may return early.
+    fn wait(&self, timeout: Duration) -> Result<Wake, TransportError>;
+
+    /// Whether the engine goes on while nobody waits for it, as hardware does.
+    fn runs_unattended(&self) -> bool {
+        true
+    }
+
+    /// A job is about to start. This and [`Transport::end_job`] are for transports that check the engine.
+    fn begin_job(&self, _plan: &Plan) {}
+
+    /// The oldest job that began has ended.
+    fn end_job(&self) -> Result<(), TransportError> {
+        Ok(())
+    }
+}
+
+/// Why [`Transport::wait`] returned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wake {
+    /// The engine has something to report.
+    Interrupt,
+    /// The time ran out.
+    Timeout,
+    /// The transport can see that the engine has stopped moving, so there is no use in waiting longer.
+    Hang,
+}
+
+/// Memory that both the CPU and the engine can reach.
+///
+/// # Safety
+///
+/// Until the value is dropped, `pointer` must return the same initialized bytes, as many as were asked for. Apart from
+/// the driver and `to_cpu`, only the engine may touch them, and only as the jobs that it is given say.
+pub unsafe trait DmaMemory: Send + Sync {
+    /// Where the CPU finds it.
+    fn pointer(&self) -> NonNull<u8>;
+
+    /// Where the engine finds it.
+    fn bus_address(&self) -> u64;
+
+    /// Shows the engine what the CPU has written in `bytes`. Coherent memory has nothing to do.
+    ///
+    /// # Safety
+    ///
+    /// The bytes lie in the memory, and nobody writes them during the call.
+    unsafe fn to_engine(&self, _bytes: Range<usize>) -> Result<(), TransportError> {
+        Ok(())
+    }
+
+    /// Shows the CPU what the engine has written in `bytes`.
+    ///
+    /// # Safety
+    ///
+    /// The bytes lie in the memory, the CPU has written nothing since `to_engine`, and it does not touch the memory
+    /// during the call.
+    unsafe fn to_cpu(&self, _bytes: Range<usize>) -> Result<(), TransportError> {
+        Ok(())
+    }
+}
+
+/// Whether `name` is of the kind that [`open`] takes.
+pub fn is_card_name(name: &str) -> bool {
+    name.split_once(':').is_some_and(|(kind, _)| ["vfio", "uio", "serial"].contains(&kind))
+}
+
+/// Opens a card.
+///
+/// | Name | Card |
+/// |---|---|
+/// | `vfio:ADDRESS[,interrupt=msix\|msi\|intx]` | A PCI function that is bound to `vfio-pci`. |
+/// | `uio:NAME[,memory=BUFFER]` | A UIO device, with its second map or a u-dma-buf as DMA memory. |
+/// | `serial:PORT[,baud=N]` | A board that was built with `tilewright synth --board`. |
+pub fn open(name: &str) -> Result<Arc<dyn Transport>, Error> {
+    let (kind, rest) = name.split_once(':').unwrap_or((name, ""));
+    let (place, option) = rest.split_once(',').map_or((rest, None), |(place, option)| (place, Some(option)));
+    let value_of = |key: &str| {
+        let value = |option| str::strip_prefix(option, key)?.strip_prefix('=');
+        let unknown = |option| OpenError::from(format!("{option:?} is no option; there is only {key}=VALUE"));
+        option.map(|option| value(option).ok_or_else(|| unknown(option))).transpose()
+    };
+    let open = || -> Result<Arc<dyn Transport>, OpenError> {
+        Ok(match kind {
+            #[cfg(target_os = "linux")]
+            "vfio" => Arc::new(linux::Vfio::open(place, value_of("interrupt")?)?),
+            #[cfg(target_os = "linux")]
+            "uio" => Arc::new(linux::Uio::open(place, value_of("memory")?)?),
+            "serial" => Arc::new(serial::Serial::open(place, value_of("baud")?)?),
+            _ => return Err("a card is named serial:PORT or, on Linux, vfio:ADDRESS or uio:NAME".into()),
+        })
+    };
+    open().map_err(|error| match error {
+        OpenError::Busy => Error::Busy { device: name.into() },
+        OpenError::Other(problem) => Error::CannotOpen { device: name.into(), problem: problem.to_string() },
+    })
+}
+
+#[derive(Debug)]
+enum OpenError {
+    Busy,
+    Other(TransportError),
+}
+
+impl<E: Into<TransportError>> From<E> for OpenError {
+    fn from(error: E) -> Self {
+        Self::Other(error.into())
+    }
+}

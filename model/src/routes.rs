@@ -1,0 +1,40 @@
+//! Which of the scratchpad's buffers each operand uses.
+
+use alloc::vec::Vec;
+
+use crate::{Card, Rotation, Scheme};
+
+/// The buffers of one operand.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Route {
+    /// Its turn of the scheme.
+    pub rotation: Rotation,
+    /// Its buffers' places in the scratchpad, in the order of the rotation.
+    pub buffers: Vec<usize>,
+    /// The operand whose consumer frees these buffers: itself, except in simplex.
+    pub freed_by: usize,
+}
+
+impl Card {
+    /// One for each operand. In simplex one input and one output share three buffers, and other operands are doubled.
+    pub fn routes(&self) -> Vec<Route> {
+        let pair = self.simplex_pair().filter(|_| self.scheme == Scheme::Simplex);
+        let mut used =
+            pair.map_or(0, |(input, _)| Scheme::Simplex.rotation(self.operands[input].direction).buffers.len());
+        let route = |(operand, direction)| {
+            let partner = pair.and_then(|(input, output)| {
+                [(input, output), (output, input)].into_iter().find(|&(own, _)| own == operand)
+            });
+            if let Some((_, partner)) = partner {
+                let rotation = Scheme::Simplex.rotation(direction);
+                return Route { rotation, buffers: rotation.buffers.to_vec(), freed_by: partner };
+            }
+            let rotation = if pair.is_some() { Scheme::Double } else { self.scheme }.rotation(direction);
+            let lowest = rotation.buffers.iter().min().copied().unwrap_or(0);
+            let buffers = rotation.buffers.iter().map(|buffer| used + buffer - lowest).collect();
+            used += rotation.buffers.len();
+            Route { rotation, buffers, freed_by: operand }
+        };
+        self.operands.iter().map(|operand| operand.direction).enumerate().map(route).collect()
+    }
+}

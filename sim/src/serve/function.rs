@@ -1,0 +1,189 @@
+//! What lies between PCI and the engine: its registers, its view of the machine's memory, and its interrupts.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use memmap2::MmapOptions;
+use tilewright_host::TransportError;
+use tilewright_model::registers::{Register, Status};
+use vfio_bindings::bindings::vfio::{
+    VFIO_IRQ_SET_ACTION_MASK, VFIO_IRQ_SET_ACTION_TRIGGER, VFIO_IRQ_SET_ACTION_UNMASK, VFIO_IRQ_SET_DATA_NONE,
+    VFIO_PCI_BAR0_REGION_INDEX, VFIO_PCI_CONFIG_REGION_INDEX, VFIO_PCI_INTX_IRQ_INDEX,
+};
+use vfio_user::{DmaMapFlags, DmaUnmapFlags, ServerBackend};
+
+use super::config::Config;
+use crate::Simulator;
+use crate::bench::Bench;
+
+/// Enough for a command to take effect, so that the interrupt line has followed it.
+const SETTLING_CYCLES: u32 = 8;
+
+pub(super) struct Function<'a> {
+    simulator: &'a Simulator,
+    /// Locked after the bench, where both are.
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+struct State {
+    config: Config,
+    /// The kind of interrupt that is enabled, and its event.
+    interrupt: Option<(u32, File)>,
+    intx_is_masked: bool,
+    /// The edges of the interrupt line that have been dealt with.
+    edges: u64,
+    may_be_running: bool,
+    is_unplugged: bool,
+}
+
+impl<'a> Function<'a> {
+    pub fn new(simulator: &'a Simulator) -> Self {
+        simulator.bench().memory.store.is_reachable = false;
+        let state = State {
+            config: Config::new(),
+            interrupt: None,
+            intx_is_masked: false,
+            edges: 0,
+            may_be_running: false,
+            is_unplugged: false,
+        };
+        Self { simulator, state: state.into(), changed: Condvar::new() }
+    }
+
+    /// Clocks the engine whenever it has a job, until [`Function::unplug`] or a broken rule.
+    pub fn run_clock(&self) -> Result<(), TransportError> {
+        loop {
+            let sleeps = |state: &mut State| !state.may_be_running && !state.is_unplugged;
+            if self.changed.wait_while(self.state(), sleeps).unwrap_or_else(PoisonError::into_inner).is_unplugged {
+                return self.simulator.bench().run(|_| Ok(()));
+            }
+            let edges = self.state().edges;
+            let mut bench = self.simulator.run_batch(|bench| bench.interrupts != edges)?;
+            let status = bench.read(Register::Status as u32)?;
+            settle(&mut bench)?;
+            let mut state = self.state();
+            state.may_be_running = Status::Running.of(status) | Status::Queued.of(status) != 0;
+            state.signal(&bench)?;
+        }
+    }
+
+    pub fn unplug(&self) {
+        self.state().is_unplugged = true;
+        self.changed.notify_one();
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs `work`, and then signals what it has changed.
+    fn change<R>(&self, work: impl FnOnce(&mut Bench, &mut State) -> Result<R, TransportError>) -> io::Result<R> {
+        let (mut bench, mut state) = (self.simulator.bench(), self.state());
+        let result = work(&mut bench, &mut state).map_err(io::Error::other)?;
+        bench.memory.store.is_reachable = state.config.masters_bus();
+        state.signal(&bench)?;
+        Ok(result)
+    }
+}
+
+fn settle(bench: &mut Bench) -> Result<(), TransportError> {
+    bench.run(|bench| (0..SETTLING_CYCLES).try_for_each(|_| bench.cycle()))
+}
+
+impl State {
+    /// INTx follows the line's level, and masks itself until the guest has dealt with it. A message follows an edge.
+    fn signal(&mut self, bench: &Bench) -> io::Result<()> {
+        let has_risen = std::mem::replace(&mut self.edges, bench.interrupts) != bench.interrupts;
+        let Some((kind, event)) = &mut self.interrupt else { return Ok(()) };
+        let is_due = if *kind == VFIO_PCI_INTX_IRQ_INDEX {
+            bench.is_interrupting() && self.config.allows_intx() && !std::mem::replace(&mut self.intx_is_masked, true)
+        } else {
+            has_risen
+        };
+        if is_due { event.write_all(&1u64.to_ne_bytes()) } else { Ok(()) }
+    }
+}
+
+impl ServerBackend for &Function<'_> {
+    fn region_read(&mut self, region: u32, offset: u64, data: &mut [u8]) -> io::Result<()> {
+        self.change(|bench, state| {
+            match region {
+                VFIO_PCI_CONFIG_REGION_INDEX => state.config.read(offset as usize, data, bench.is_interrupting()),
+                VFIO_PCI_BAR0_REGION_INDEX => {
+                    let (lead, words) =
+                        (offset as usize % 4, (offset as u32 & !3..offset as u32 + data.len() as u32).step_by(4));
+                    let words = words.map(|offset| bench.read(offset).map(u32::to_le_bytes));
+                    data.copy_from_slice(&words.collect::<Result<Vec<_>, _>>()?.as_flattened()[lead..][..data.len()]);
+                }
+                _ => data.fill(0),
+            }
+            Ok(())
+        })
+    }
+
+    fn region_write(&mut self, region: u32, offset: u64, data: &[u8]) -> io::Result<()> {
+        self.change(|bench, state| {
+            if region == VFIO_PCI_CONFIG_REGION_INDEX && state.config.write(offset as usize, data) {
+                bench.reset();
+            }
+            // The engine refuses part of a register, and a posted write has no way to say so.
+            if region == VFIO_PCI_BAR0_REGION_INDEX && offset.is_multiple_of(4) {
+                for (offset, &word) in (offset as u32..).step_by(4).zip(data.as_chunks().0) {
+                    bench.write(offset, u32::from_le_bytes(word))?;
+                }
+                settle(bench)?;
+                state.may_be_running = true;
+                self.changed.notify_one();
+            }
+            Ok(())
+        })
+    }
+
+    fn dma_map(
+        &mut self,
+        flags: DmaMapFlags,
+        offset: u64,
+        address: u64,
+        size: u64,
+        file: Option<File>,
+    ) -> io::Result<()> {
+        // ROM, and memory that the monitor does not share, stay out of the engine's reach.
+        if let Some(file) = file.filter(|_| flags.contains(DmaMapFlags::READ_WRITE)) {
+            let bytes =
+                MmapOptions::new().offset(offset).len(size.try_into().map_err(io::Error::other)?).map_raw(&file)?;
+            self.simulator.bench().memory.store.attach(address, bytes);
+        }
+        Ok(())
+    }
+
+    fn dma_unmap(&mut self, flags: DmaUnmapFlags, address: u64, size: u64) -> io::Result<()> {
+        let addresses =
+            if flags.contains(DmaUnmapFlags::UNMAP_ALL) { 0..u64::MAX } else { address..address.saturating_add(size) };
+        self.simulator.bench().memory.store.detach(addresses);
+        Ok(())
+    }
+
+    fn reset(&mut self) -> io::Result<()> {
+        self.change(|bench, _| {
+            bench.reset();
+            Ok(())
+        })
+    }
+
+    fn set_irqs(&mut self, index: u32, flags: u32, _start: u32, _count: u32, mut events: Vec<File>) -> io::Result<()> {
+        self.change(|_, state| {
+            let has = |flag| flags & flag != 0;
+            if has(VFIO_IRQ_SET_ACTION_TRIGGER) {
+                state.interrupt.take_if(|(kind, _)| *kind == index);
+                if let Some(event) = events.pop() {
+                    (state.interrupt, state.intx_is_masked) = (Some((index, event)), false);
+                }
+            } else if has(VFIO_IRQ_SET_DATA_NONE) && has(VFIO_IRQ_SET_ACTION_MASK | VFIO_IRQ_SET_ACTION_UNMASK) {
+                state.intx_is_masked = has(VFIO_IRQ_SET_ACTION_MASK);
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,47 @@
+//! `tilewright serve`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+use tilewright_sim::{Profile, Simulator};
+
+use super::Report;
+use crate::arguments::{DesignArguments, SimArguments};
+use crate::output_file::OutputFile;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    design: DesignArguments,
+    /// The UNIX socket to make, for QEMU's vfio-user-pci
+    #[arg(long, value_name = "PATH")]
+    socket: PathBuf,
+    /// The timing of the machine's memory, as the engine sees it
+    #[arg(long, default_value_t = Profile::Pcie)]
+    memory: Profile,
+    #[command(flatten)]
+    sim: SimArguments,
+}
+
+pub fn serve(arguments: &Arguments) -> Result<Report> {
+    let (options, wave) = arguments.sim.options(arguments.memory)?;
+    let simulator = Simulator::new(&arguments.design.load()?, &options)?;
+    let announce = || eprintln!("Waiting for a virtual machine at {}.", arguments.socket.display());
+    #[cfg(target_os = "linux")]
+    let served = tilewright_sim::serve(&simulator, &arguments.socket, announce).map_err(anyhow::Error::from);
+    #[cfg(not(target_os = "linux"))]
+    let served = Err(anyhow::anyhow!("vfio-user needs Linux"));
+
+    let tally = simulator.tally();
+    drop(simulator);
+    wave.map(OutputFile::commit).transpose()?;
+    served?;
+    Ok(Report::new(
+        vec![format!(
+            "The machine has left, after {} beats were read and {} written.",
+            tally.read_beats, tally.write_beats
+        )],
+        json!({ "cycles": tally.cycles, "read_beats": tally.read_beats, "write_beats": tally.write_beats }),
+    ))
+}

@@ -1,0 +1,141 @@
+//! `tilewright synth`.
+
+mod outcome;
+mod vivado;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::json;
+use tilewright_design::Design;
+use tilewright_eda::{Part, Rtl, Soc, Sources, Synthesis, Tool};
+use tilewright_hdl::Circuit;
+
+use self::outcome::{Outcome, timing_lines};
+use super::Report;
+use crate::arguments::DesignArguments;
+use crate::board::{Board, Litex};
+use crate::hardware_files::{self, hardware};
+use crate::progress::spinning;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("target").required(true))]
+pub struct Arguments {
+    #[command(flatten)]
+    design: DesignArguments,
+    /// The engine alone: ecp5-85f for area and clock rate, or xc7 for area
+    #[arg(long, group = "target")]
+    part: Option<Part>,
+    #[arg(long, group = "target", help = format!("A folder with a board.toml, or one of {}", Board::names().join(", ")))]
+    board: Option<PathBuf>,
+    /// The folder for a board's bitstream or project
+    #[arg(short, long, value_name = "DIR", default_value = "build", conflicts_with = "part")]
+    output: PathBuf,
+    /// The seed of place-and-route
+    #[arg(long, default_value_t = 1)]
+    seed: u32,
+    /// Skip place-and-route
+    #[arg(long)]
+    area_only: bool,
+}
+
+/// A design's Verilog, as synthesis reads it.
+struct Hardware {
+    circuit: Circuit,
+    sources: Sources,
+    /// Said if our models stand in for AMD's cores.
+    remark: Option<String>,
+}
+
+impl Hardware {
+    fn new(design: &Design, circuit: Circuit) -> Result<Self> {
+        let mut sources = design.kernel.verilog().map(|kernel| kernel.synthesized()).transpose()?.unwrap_or_default();
+        let models = tilewright_hdl::core_models(design)?;
+        sources.append(&models);
+        let remark =
+            (!models.is_empty()).then(|| "Tilewright's models stand in for AMD's floating-point cores.".into());
+        Ok(Self { circuit, sources, remark })
+    }
+
+    fn rtl(&self) -> Rtl<'_> {
+        Rtl { top: &self.circuit.top, verilog: &self.circuit.verilog, sources: &self.sources }
+    }
+}
+
+pub fn synth(arguments: &Arguments) -> Result<Report> {
+    let design = arguments.design.load()?;
+    let Some(name) = &arguments.board else {
+        return for_part(&design, arguments.part.expect("clap asks for a part or a board"), arguments);
+    };
+    let board = Board::load(name)?;
+    let design = design.on_board(&board.facts.bus, &board.path)?;
+    let hardware = Hardware::new(&design, tilewright_hdl::generate(&design)?)?;
+    let outcome = match (&board.facts.litex, &board.facts.vivado) {
+        (Some(litex), _) => with_open_tools(&design, &board, litex, &hardware, arguments)?,
+        (_, vivado) => {
+            vivado::project(&design, &board, vivado.as_ref().expect("a board has a flow"), &hardware, arguments)?
+        }
+    };
+    Ok(outcome.report(&design, &board, hardware.remark, arguments))
+}
+
+fn for_part(design: &Design, part: Part, arguments: &Arguments) -> Result<Report> {
+    let routes = part == Part::Ecp5_85f && !arguments.area_only;
+    if routes {
+        // Better known now than after a minute of synthesis.
+        Tool::Nextpnr.find()?;
+    }
+    let hardware = Hardware::new(design, tilewright_hdl::generate_for_measurement(design)?)?;
+    let harness = tilewright_hdl::timing_harness(&hardware.circuit)?;
+    let harness = Rtl { top: &harness.top, verilog: &harness.verilog, ..hardware.rtl() };
+    let synthesis = spinning("Synthesizing", || Synthesis::run(hardware.rtl(), harness, part))?;
+    let timing = if routes { spinning("Placing and routing", || synthesis.route(arguments.seed))? } else { None };
+
+    let mut lines = Vec::from_iter(synthesis.area.figures().map(|(name, count)| format!("{name:<13} {count}")));
+    lines.extend(timing_lines(timing.as_ref()).into_iter().chain(hardware.remark));
+    let mut json = json!(synthesis.area);
+    json["fmax_mhz"] = timing.as_ref().map(|timing| timing.fmax_mhz).into();
+    json["critical_path"] = timing.as_ref().map(|timing| timing.critical_path.clone()).into();
+    json["log"] = timing.map(|timing| timing.log.display().to_string()).into();
+    Ok(Report::new(lines, json))
+}
+
+fn with_open_tools(
+    design: &Design,
+    board: &Board,
+    litex: &Litex,
+    built: &Hardware,
+    arguments: &Arguments,
+) -> Result<Outcome> {
+    for tool in [Tool::Nextpnr, Tool::Ecppack].into_iter().filter(|_| !arguments.area_only) {
+        tool.find()?;
+    }
+    let mut config = json!(litex);
+    let ports = Vec::from_iter(built.circuit.ports.iter().map(|port| json!([port.name, port.bits, port.is_input])));
+    (config["top"], config["ports"], config["part"]) = (json!(design.card.name), json!(ports), json!(board.facts.part));
+    (config["data_width"], config["clock_mhz"]) = (json!(8 * design.card.word_bytes), json!(design.bus.clock_mhz));
+    let soc = spinning("Synthesizing", || Soc::synthesize(built.rtl(), &board.facts.part, &format!("{config:#}")))?;
+
+    let mut outcome = Outcome::new(soc.shares.clone(), board);
+    let texts = hardware(design)?
+        .into_iter()
+        .chain(soc.files.iter().map(|(name, text)| (format!("system/{name}"), text.clone())));
+    let mut files = Vec::from_iter(texts.map(|(name, text)| (name, text.into_bytes())));
+    files.push(log(&soc.shares.log)?);
+    if outcome.failure.is_none() && !arguments.area_only {
+        let routed = spinning("Placing and routing", || soc.route(arguments.seed))?;
+        files.push(log(&routed.timing.log)?);
+        outcome.judge_timing(routed.timing.clone(), design);
+        if outcome.failure.is_none() {
+            let name = format!("{}.bit", design.card.name);
+            outcome.bitstream = Some(arguments.output.join(&name));
+            files.push((name, spinning("Packing", || routed.pack())?));
+        }
+    }
+    hardware_files::write(design, &arguments.output, &files)?;
+    Ok(outcome)
+}
+
+fn log(path: &Path) -> Result<(String, Vec<u8>)> {
+    Ok((path.file_name().unwrap_or_default().display().to_string(), std::fs::read(path)?))
+}

@@ -1,0 +1,97 @@
+//! Runs a job, and says where its cycles went.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tilewright_host::{Activity, Device, Error, JobBuilder};
+use tilewright_model::{Card, Scheme};
+
+use crate::progress;
+
+/// What the engine counted during a job.
+#[derive(Clone, Copy)]
+pub struct Measured {
+    pub cycles: u64,
+    pub tiles: u64,
+    pub activity: Activity,
+}
+
+pub fn percent(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+impl Measured {
+    /// Waits until the job ends, or has finished no tile for `patience`.
+    pub fn run(device: &Device, job: JobBuilder, patience: Duration) -> Result<Self, Error> {
+        let event = job.count_activity().submit()?;
+        let (bar, mut last_tile) = (progress::bar(event.tiles(), "tiles"), (0, Instant::now()));
+        loop {
+            match event.wait(progress::REFRESH) {
+                Err(timeout @ Error::Timeout { .. }) => {
+                    let done = device.progress()?;
+                    bar.set_position(done.into());
+                    if done != last_tile.0 {
+                        last_tile = (done, Instant::now());
+                    } else if last_tile.1.elapsed() > patience {
+                        return Err(timeout);
+                    }
+                }
+                ended => {
+                    let counters = ended?;
+                    let activity = counters.activity.expect("the job asked for it");
+                    return Ok(Self { cycles: counters.cycles, tiles: counters.tiles, activity });
+                }
+            }
+        }
+    }
+
+    pub fn json(&self) -> Value {
+        json!({
+            "cycles": self.cycles,
+            "read_beats": self.activity.read_beats,
+            "write_beats": self.activity.write_beats,
+            "tiles": self.tiles,
+            "kernel_busy_cycles": self.activity.kernel_busy_cycles,
+            "import_stall_cycles": self.activity.import_stall_cycles,
+            "export_stall_cycles": self.activity.export_stall_cycles,
+        })
+    }
+
+    pub fn share(&self, part: u64) -> String {
+        percent(part, self.cycles)
+    }
+
+    /// One sentence on what to change.
+    pub fn advice(&self, card: &Card) -> String {
+        let Activity { read_beats, write_beats, kernel_busy_cycles, import_stall_cycles, export_stall_cycles, .. } =
+            self.activity;
+        let is_most = |part: u64| part as f64 >= 0.9 * self.cycles as f64;
+        let (beats, waits) = (read_beats.max(write_beats), self.share(import_stall_cycles + export_stall_cycles));
+        if self.tiles == 0 {
+            "The job is empty.".into()
+        } else if is_most(beats) {
+            format!(
+                "The bus moves a word in {} of cycles, so only a wider bus.data_width or less traffic will help.",
+                self.share(beats)
+            )
+        } else if is_most(kernel_busy_cycles) {
+            format!(
+                "The kernel is busy in {} of cycles, so give it more work a cycle, or larger tiles if it pays for each.",
+                self.share(kernel_busy_cycles)
+            )
+        } else if self.tiles < 16 {
+            format!(
+                "The kernel waits in {waits} of cycles, since so few tiles hide no latency: batch jobs along an outer axis."
+            )
+        } else if card.scheme == Scheme::Duplex {
+            format!("The kernel waits in {waits} of cycles, since duplex never overlaps it with the bus: use double.")
+        } else {
+            let side = if import_stall_cycles >= export_stall_cycles { "import" } else { "export" };
+            format!(
+                "The kernel waits in {waits} of cycles, mostly for {side}, and the bus has room: make tiles longer on {}, \
+                for longer bursts and fewer changes of buffer.",
+                card.axes[0].name
+            )
+        }
+    }
+}
