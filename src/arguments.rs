@@ -7,7 +7,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 use tilewright_design::Design;
 use tilewright_model::{KernelKind, Scheme};
-use tilewright_sim::{Options, Profile};
+use tilewright_sim::{Options, Profile, Recording};
 
 use crate::output_file::OutputFile;
 use crate::progress;
@@ -38,7 +38,7 @@ pub struct DesignArguments {
     pub design: PathBuf,
     /// Use this scheme, and not the file's: duplex, simplex or double
     #[arg(long)]
-    scheme: Option<Scheme>,
+    pub scheme: Option<Scheme>,
 }
 
 impl DesignArguments {
@@ -76,9 +76,10 @@ impl SimArguments {
     /// Also returns the waveform's file, to commit once the simulator has been dropped.
     pub fn options(&self, memory: Profile) -> Result<(Options, Option<OutputFile>)> {
         let file = self.wave.as_deref().map(OutputFile::create).transpose()?;
-        let (wave, on_build) = (file.as_ref().map(|file| file.draft.path().into()), progress::announce_build);
+        let (record, on_build) =
+            (file.as_ref().map(|file| (Recording::Wave, file.draft.path().into())), progress::announce_build);
         Ok((
-            Options { memory, seed: self.seed, wave, hang_cycles: self.hang_cycles, on_build, ..Options::default() },
+            Options { memory, seed: self.seed, record, hang_cycles: self.hang_cycles, on_build, ..Options::default() },
             file,
         ))
     }

@@ -4,13 +4,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use tilewright_model::{Card, Direction, MAX_RANK, Number, Operand, Shape};
+use tilewright_model::{Card, Direction, Job, MAX_RANK, Number, Operand, Shape};
 use tilewright_sim::{Array, Header};
 
 use crate::arguments::{Named, by_name};
 use crate::tensor_file;
 
-/// What `run` and `verify` are both told about a job.
+/// What each command that works on a job is told about it.
 #[derive(clap::Args)]
 pub struct JobArguments {
     /// The .npy, PNG, JPEG or raw file of an input
@@ -59,7 +59,8 @@ impl<'a> JobFiles<'a> {
         );
         paths.sort_by_key(|(_, path)| tensor_file::is_raw(path));
         for (index, path) in paths {
-            let array = tensor_file::read(path, |length| self.raw_header(&self.card.operands[index], length))?;
+            let operand = &self.card.operands[index];
+            let array = tensor_file::read(path, operand, |length| self.raw_header(operand, length))?;
             self.learn_extent(index, &array.header).with_context(|| path.display().to_string())?;
             self.arrays[index] = Some(array);
         }
@@ -88,6 +89,29 @@ impl<'a> JobFiles<'a> {
             ([_], Some(size)) => Ok(Header::of_operand(self.card, operand, [size].into(), None)?),
             _ => self.header(operand),
         }
+    }
+
+    /// For each operand.
+    pub fn headers(&self) -> Result<Vec<Header>> {
+        let header = |(operand, array): (_, &Option<Array>)| match array {
+            Some(array) => Ok(array.header.clone()),
+            None => self.header(operand),
+        };
+        self.card.operands.iter().zip(&self.arrays).map(header).collect()
+    }
+
+    /// The job, to try the rules on.
+    pub fn job(&self) -> Result<Job> {
+        let tile = Some(Shape::from_fn(|axis| self.tile[axis].unwrap_or(self.card.tile()[axis])));
+        Ok(Job { tile, params: self.params.clone(), ..Header::job(self.card, &self.headers()?)? })
+    }
+
+    /// Gives 1 to each parameter that has no value, for a job whose result is of no interest.
+    pub fn with_any_params(mut self) -> Self {
+        for (value, _) in self.params.iter_mut().zip(&self.card.params).filter(|(_, param)| param.default.is_none()) {
+            value.get_or_insert(1.into());
+        }
+        self
     }
 
     /// The array that `operand` has in this job. An axis that one tile spans is as long as that tile, unless it is known.

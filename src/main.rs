@@ -15,7 +15,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{Report, bench, devices, doctor, generate, new, run, serve, synth, verify};
+use commands::{Report, bench, devices, doctor, generate, new, predict, run, serve, synth, tune, verify};
 
 /// Generates a tiling DMA engine around a compute kernel, simulates it, and synthesizes it.
 #[derive(Parser)]
@@ -36,6 +36,10 @@ enum Command {
     Run(run::Arguments),
     /// Check that results do not depend on alignment, timing or tile size
     Verify(verify::Arguments),
+    /// Tell a job's cycles, traffic and block RAMs without building anything
+    Predict(predict::Arguments),
+    /// Find the tile, scheme and loop order that do a job soonest
+    Tune(tune::Arguments),
     /// Write a design's Verilog, C header, SystemRDL and FuseSoC core
     Generate(generate::Arguments),
     /// Time the engine alone on a file of workloads
@@ -61,6 +65,8 @@ fn main() -> ExitCode {
         Command::New(arguments) => new::new(&arguments),
         Command::Verify(arguments) => verify::verify(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Predict(arguments) => predict::predict(&arguments),
+        Command::Tune(arguments) => tune::tune(&arguments),
         Command::Generate(arguments) => generate::generate(&arguments),
         Command::Bench(arguments) => bench::bench(&arguments),
         Command::Synth(arguments) => synth::synth(&arguments),

@@ -1,10 +1,10 @@
 //! Area and clock rate, by configuration and by example.
 
-use std::path::Path;
-use std::sync::Mutex;
-use std::{fs, thread};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use crate::kernels::{EXAMPLES, label};
 use crate::support::{in_project, json_of, number, table, tilewright};
@@ -32,40 +32,29 @@ fn row(name: &str, design: &Path, flags: &[&str]) -> Result<String> {
     Ok(format!("{name} | {area} | {}", report["fmax_mhz"].as_f64().map_or(String::new(), |mhz| format!("{mhz:.1}"))))
 }
 
-pub fn area() -> Result<String> {
-    let (folder, engine) = (tempfile::tempdir()?, fs::read_to_string(in_project("benches/engine.toml"))?);
-    let mut designs = Vec::new();
+/// Each with its name, and whether it is routed. Those that are not files of the project are put in `folder`.
+pub fn designs_for_ecp5(folder: &Path) -> Result<Vec<(String, PathBuf, bool)>> {
+    let (engine, mut designs) = (fs::read_to_string(in_project("benches/engine.toml"))?, Vec::new());
     for (index, (name, from, to)) in CONFIGURATIONS.into_iter().enumerate() {
         anyhow::ensure!(engine.contains(from), "engine.toml has no {from:?}");
-        let path = folder.path().join(format!("{index}.toml"));
+        let path = folder.join(format!("{index}.toml"));
         fs::write(&path, engine.replacen(from, to, 1))?;
-        designs.push((
-            name.to_owned(),
-            path,
-            if ROUTED.contains(&name) { vec![ECP5] } else { vec![ECP5, "--area-only"] },
-        ));
+        designs.push((name.to_owned(), path, ROUTED.contains(&name)));
     }
-    designs.push((
-        "`engine.toml` on AMD 7 series, in LUT6".into(),
-        in_project("benches/engine.toml"),
-        vec!["--part=xc7"],
-    ));
-    designs.extend(
-        EXAMPLES.map(|(example, ..)| (label(example), in_project(&format!("examples/{example}.toml")), vec![ECP5])),
-    );
+    designs
+        .extend(EXAMPLES.map(|(example, ..)| (label(example), in_project(&format!("examples/{example}.toml")), true)));
+    Ok(designs)
+}
 
-    // The tools use one core each.
-    let mut rows = Vec::from_iter(designs.iter().map(|_| Ok(String::new())));
-    let queue = Mutex::new(designs.iter().zip(&mut rows));
-    let next = || queue.lock().ok()?.next();
-    thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
-            scope.spawn(|| {
-                std::iter::from_fn(next).for_each(|((name, path, flags), result)| *result = row(name, path, flags))
-            });
-        }
-    });
-    let rows: Vec<_> = rows.into_iter().collect::<Result<_>>()?;
+pub fn area() -> Result<String> {
+    let folder = tempfile::tempdir()?;
+    let rows = designs_for_ecp5(folder.path())?
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|(name, path, is_routed)| row(&name, &path, if is_routed { &[ECP5] } else { &[ECP5, "--area-only"] }));
+    let mut rows: Vec<_> = rows.collect::<Result<_>>()?;
+    let on_amd = row("`engine.toml` on AMD 7 series, in LUT6", &in_project("benches/engine.toml"), &["--part=xc7"])?;
+    rows.insert(CONFIGURATIONS.len(), on_amd);
     let (configurations, examples) = rows.split_at(CONFIGURATIONS.len() + 1);
     let columns = "LUT4 | Flip-flops | Block RAMs | Multipliers | MHz";
     Ok(table(&format!("Engine | {columns}"), configurations.to_vec())

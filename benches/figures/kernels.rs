@@ -6,7 +6,7 @@ use anyhow::Result;
 use tilewright_design::{Design, Interface, Kernel};
 use tilewright_host::Shape;
 use tilewright_model::Direction;
-use tilewright_sim::Profile;
+use tilewright_sim::{Array, Profile};
 
 use crate::support::{arrays, in_project, json_of, open, percent, run_job, seconds, table, tilewright};
 
@@ -28,7 +28,7 @@ pub const EXAMPLES: [(&str, &[u32], &[u32]); 14] = [
     ("saxpy/design", &[100], &[1_000_000]),
 ];
 
-fn load(example: &str) -> Result<Design> {
+pub fn load(example: &str) -> Result<Design> {
     Ok(Design::load(in_project(&format!("examples/{example}.toml")))?)
 }
 
@@ -94,7 +94,7 @@ pub fn command_and_library() -> Result<String> {
             let axes = design.card.axes.iter().zip(sizes).map(|(axis, size)| format!("{}={size}", axis.name));
             command.args(["run", &format!("examples/{example}.toml"), "--shape", &Vec::from_iter(axes).join(",")]);
             command.args(design.card.params.iter().map(|param| format!("--param={}=1", param.name)));
-            for (operand, (_, bytes)) in design.card.operands.iter().zip(&arrays) {
+            for (operand, Array { bytes, .. }) in design.card.operands.iter().zip(&arrays) {
                 let (flag, path) = (
                     if operand.direction == Direction::Input { "--in" } else { "--out" },
                     folder.path().join(format!("{}.raw", operand.name)),

@@ -4,8 +4,10 @@
 
 mod area;
 mod chart;
+mod driver;
 mod kernels;
 mod peers;
+mod prediction;
 mod simulator;
 mod support;
 mod wide;
@@ -17,7 +19,7 @@ use support::in_project;
 
 type Measure = fn() -> Result<String>;
 
-const SECTIONS: [(&str, Measure); 8] = [
+const SECTIONS: [(&str, Measure); 12] = [
     ("peers", peers::against_the_peers),
     ("shapes", peers::other_shapes),
     ("schemes", wide::schemes),
@@ -25,6 +27,10 @@ const SECTIONS: [(&str, Measure); 8] = [
     ("kernels", kernels::kernels),
     ("interfaces", kernels::command_and_library),
     ("simulator", simulator::simulator),
+    ("driver", driver::driver),
+    ("prediction", prediction::prediction),
+    ("rams", prediction::block_rams),
+    ("tuning", prediction::tuning),
     ("area", area::area),
 ];
 

@@ -43,7 +43,7 @@ fn rates() -> Result<String> {
         (open(&design, Profile::Near)?, arrays(&design, extent)?, tilewright_hdl::generate(&design)?);
     let rtl = Rtl { top: &circuit.top, verilog: &circuit.verilog, sources: &Sources::default() };
     let library =
-        Model { rtl, clock: "aclk", ports: &Vec::from_iter(BARE_PORTS.split(' ')), traces: false }.build(|| ())?;
+        Model { rtl, clock: "aclk", ports: &Vec::from_iter(BARE_PORTS.split(' ')), recording: None }.build(|| ())?;
     let program = folder.path().join("bare_loop");
     Tool::Compiler.run(
         Tool::Compiler

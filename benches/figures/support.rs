@@ -1,15 +1,17 @@
 //! What the sections share.
 
+use std::iter;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use fastrand::Rng;
 use serde_json::Value;
 use tilewright_design::Design;
 use tilewright_host::{Activity, Counters, Device, Shape};
 use tilewright_model::Direction;
-use tilewright_sim::{Header, Options, Profile};
+use tilewright_sim::{Array, Header, Options, Profile};
 
 pub fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -54,23 +56,17 @@ pub fn open(design: &Design, memory: Profile) -> Result<Device> {
 }
 
 /// The arrays of a job of `extent`, with noise in the inputs.
-pub fn arrays(design: &Design, extent: Shape) -> Result<Vec<(Header, Vec<u8>)>> {
+pub fn arrays(design: &Design, extent: Shape) -> Result<Vec<Array>> {
     let arrays = design.card.operands.iter().map(|operand| {
         let header = Header::of_operand(&design.card, operand, operand.tensor_shape(extent), None)?;
-        let length = header.shape.iter().product::<usize>() * header.element.bytes() as usize;
-        let mut bytes = vec![0; if operand.direction == Direction::Input { length } else { 0 }];
-        fastrand::Rng::with_seed(1).fill(&mut bytes);
-        Ok((header, bytes))
+        Ok(if operand.direction == Direction::Input { header.random(&mut Rng::with_seed(1)) } else { header.blank() })
     });
     arrays.collect()
 }
 
 /// Runs a job on `arrays` through the library, with 1 for every parameter.
-pub fn run_job(device: &Device, arrays: &[(Header, Vec<u8>)]) -> Result<(Counters, Activity)> {
-    let mut job = device.card().params.iter().fold(device.job(), |job, param| job.param(&param.name, 1));
-    for (operand, (header, bytes)) in device.card().operands.iter().zip(arrays) {
-        job = header.upload(device, operand, bytes, None)?.bind(job, operand);
-    }
+pub fn run_job(device: &Device, arrays: &[Array]) -> Result<(Counters, Activity)> {
+    let (job, _) = Array::job(device, arrays, iter::repeat(Some(1.into())), None)?;
     let counters = job.count_activity().submit()?.wait(Duration::MAX)?;
     Ok((counters, counters.activity.context("the job asked for its activity")?))
 }

@@ -15,6 +15,7 @@
 #![forbid(unsafe_code)]
 
 mod bus;
+mod cycles;
 mod error;
 mod kernel;
 mod names;
@@ -30,6 +31,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 pub use bus::{BoardBus, Bus};
+pub use cycles::KernelCycles;
 pub use error::{DesignError, deserialize};
 use error::{Invalid, in_range};
 use indexmap::IndexMap;
@@ -41,6 +43,7 @@ pub use names::is_verilog_keyword;
 use serde::Deserialize;
 pub use tilewright_eda::Port;
 use tilewright_model::{Card, Direction, Scheme};
+pub use tiling::Tiling;
 pub use timing::Timing;
 
 /// An accelerator that can be generated.
@@ -110,10 +113,31 @@ impl Design {
     }
 
     /// The same design with another scheme.
-    pub fn with_scheme(mut self, scheme: Scheme) -> Result<Self, DesignError> {
-        self.card.scheme = scheme;
-        tiling::check_scheme(&self.card).map_err(|invalid| invalid.in_file(Path::new(&self.card.name)))?;
-        Ok(self)
+    pub fn with_scheme(self, scheme: Scheme) -> Result<Self, DesignError> {
+        self.with_tiling(Tiling { scheme, ..self.tiling() })
+    }
+
+    /// Its tile, scheme and loop order.
+    pub fn tiling(&self) -> Tiling {
+        Tiling { tile: self.card.tile(), scheme: self.card.scheme, order: self.card.order }
+    }
+
+    /// The same design with another tiling.
+    pub fn with_tiling(&self, tiling: Tiling) -> Result<Self, DesignError> {
+        let card = tiling.applied_to(self).map_err(|invalid| invalid.in_file(Path::new(&self.card.name)))?;
+        Ok(Self { card, ..self.clone() })
+    }
+
+    /// Whether only an edit of the design file can change the tile on `axis`.
+    /// A kernel that addresses its buffers, or that is told its tile's size, was written with that size in mind.
+    pub fn keeps_tile_on(&self, axis: usize) -> bool {
+        let named = &self.card.axes[axis];
+        let is_written_for_it = self.kernel.verilog().is_some_and(|kernel| match kernel.interface {
+            Interface::Window { .. } => false,
+            Interface::Stream => named.is_sized,
+            Interface::Memory | Interface::Hls { .. } => true,
+        });
+        named.is_fixed || named.is_whole || is_written_for_it
     }
 }
 

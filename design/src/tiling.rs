@@ -5,10 +5,22 @@ use std::fmt::Display;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use tilewright_model::{Axis, Card, Direction, MAX_BUFFER_BYTES, MAX_RANK, Order, Scheme};
+use tilewright_model::{Axis, Card, Direction, MAX_BUFFER_BYTES, MAX_RANK, Order, Scheme, Shape};
+use toml_edit::{Array, DocumentMut, Item, TomlError, Value};
 
 use crate::error::{Invalid, in_range, list};
-use crate::names;
+use crate::{Design, names, operand};
+
+/// The choices of `[tiling]` that change a job's speed and not its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tiling {
+    /// The tile.
+    pub tile: Shape,
+    /// The scheme.
+    pub scheme: Scheme,
+    /// The loop order.
+    pub order: Order,
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -91,17 +103,57 @@ impl TilingTable {
                 (self.order.as_deref().unwrap_or_default(), list(self.tile.keys().map(String::as_str)));
             Invalid::new("tiling.order", format!("{given:?} does not name each of the axes {known} once"))
         })?;
-        match card.interrupted_output(order) {
-            None => Ok(order),
-            Some((output, axis)) => {
-                let (output, axis) = (&output.name, &card.axes[axis].name);
-                Err(Invalid::new(
-                    "tiling.order",
-                    format!("`{output}` accumulates along {axis}, so {axis} must come before the axes of `{output}`"),
-                ))
+        check_order(card, order)
+    }
+}
+
+impl Tiling {
+    pub(crate) fn applied_to(self, design: &Design) -> Result<Card, Invalid> {
+        let mut card =
+            Card { scheme: self.scheme, order: check_order(&design.card, self.order)?, ..design.card.clone() };
+        for (index, axis) in card.axes.iter_mut().enumerate().filter(|(index, axis)| axis.tile != self.tile[*index]) {
+            let key = format!("tiling.tile.{}", axis.name);
+            axis.tile = in_range(&key, self.tile[index], 1..=MAX_BUFFER_BYTES)?;
+            if design.keeps_tile_on(index) || !axis.tile.is_multiple_of(axis.multiple) {
+                return Err(Invalid::new(key, format!("the kernel takes no tile of {}", axis.tile)));
             }
         }
+        check_scheme(&card)?;
+        operand::check_buffers(&card).map(|()| card)
     }
+
+    /// The design file `text`, whose card is `card`, with this tiling. Only the values that differ are touched.
+    pub fn written_into(self, text: &str, card: &Card) -> Result<String, TomlError> {
+        let mut file: DocumentMut = text.parse()?;
+        let table = &mut file["tiling"];
+        for (axis, size) in card.axes.iter().zip(*self.tile).filter(|(axis, size)| axis.tile != *size) {
+            set(&mut table["tile"][&axis.name], i64::from(size).into());
+        }
+        if self.scheme != card.scheme || table.get("scheme").is_some() {
+            set(&mut table["scheme"], self.scheme.name().into());
+        }
+        if self.order != card.order {
+            let names = self.order.axes().take(card.rank()).map(|axis| card.axes[axis].name.as_str());
+            set(&mut table["order"], Array::from_iter(names).into());
+        }
+        let edited = file.to_string();
+        Ok(if text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited })
+    }
+}
+
+/// Keeps the spaces and the comment around the old value.
+fn set(item: &mut Item, mut value: Value) {
+    if let Some(old) = item.as_value() {
+        *value.decor_mut() = old.decor().clone();
+    }
+    *item = value.into();
+}
+
+fn check_order(card: &Card, order: Order) -> Result<Order, Invalid> {
+    let Some((output, axis)) = card.interrupted_output(order) else { return Ok(order) };
+    let (output, axis) = (&output.name, &card.axes[axis].name);
+    let problem = format!("`{output}` accumulates along {axis}, so {axis} must come before the axes of `{output}`");
+    Err(Invalid::new("tiling.order", problem))
 }
 
 pub(crate) fn check_scheme(card: &Card) -> Result<(), Invalid> {

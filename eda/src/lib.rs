@@ -24,7 +24,7 @@ pub use sources::{SourceFiles, Sources, string_literal};
 pub use synth::{Part, Synthesis};
 pub use system::{Routed, Shares, Soc};
 pub use tool::Tool;
-pub use verilator::Model;
+pub use verilator::{Model, Recording};
 
 /// A module in Verilog.
 #[derive(Clone, Copy, Debug)]

@@ -6,11 +6,15 @@
 #if VM_TRACE
 #include "verilated_vcd_c.h"
 #endif
+#if VM_COVERAGE
+#include "verilated_cov.h"
+#endif
 
 namespace {
 struct Instance {
     VerilatedContext context;
     std::unique_ptr<Vdut> dut;
+    std::string record;
 #if VM_TRACE
     VerilatedVcdC wave;
 #endif
@@ -34,19 +38,23 @@ void vl_warn(const char* file, int line, const char*, const char* message) {
 
 #define EXPORT extern "C" __attribute__((visibility("default")))
 
-EXPORT Instance* dut_open(int seed, const char* wave) {
+// `record` is the file for the waveform or the coverage, in a build that has either.
+EXPORT Instance* dut_open(int seed, const char* record) {
     auto* instance = new Instance;
+    instance->record = record ? record : "";
     auto& context = instance->context;
     context.threads(1);
     context.fatalOnError(false);
     // Whatever has no reset starts as noise, RAMs included.
     context.randReset(2);
     context.randSeed(seed);
-    context.traceEverOn(VM_TRACE);
+#if VM_TRACE
+    context.traceEverOn(true);
+#endif
     instance->dut = std::make_unique<Vdut>(&context, "TOP");
 #if VM_TRACE
     instance->dut->trace(&instance->wave, 99);
-    instance->wave.open(wave);
+    instance->wave.open(record);
 #endif
     return instance;
 }
@@ -68,5 +76,8 @@ EXPORT bool dut_cycle(Instance* instance) {
 EXPORT void dut_close(Instance* instance) {
     Verilated::threadContextp(&instance->context);
     instance->dut->final();
+#if VM_COVERAGE
+    instance->context.coveragep()->write(instance->record.c_str());
+#endif
     delete instance;
 }

@@ -15,7 +15,6 @@ pub(crate) const LENIENCE: &str = "--no-timing -Wno-fatal -Wno-lint -Wno-style -
 const VERILATOR_FLAGS: &str = "--cc --prefix Vdut --Mdir obj -O3 --x-assign unique --x-initial unique --output-split 0";
 /// Hidden symbols let several models live in one process. What a kernel prints stays off standard output.
 const COMPILER_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w -pthread -DVL_TIME_CONTEXT -DVL_USER_WARN -DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)";
-const OPTIMIZATION: &str = "-O2";
 
 /// A module to simulate.
 #[derive(Clone, Copy, Debug)]
@@ -26,8 +25,27 @@ pub struct Model<'a> {
     pub clock: &'a str,
     /// The ports that `dut_port` hands out, by their index here.
     pub ports: &'a [&'a str],
-    /// Whether it writes a VCD file.
-    pub traces: bool,
+    /// What it writes to a file.
+    pub recording: Option<Recording>,
+}
+
+/// What a simulation can write to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recording {
+    /// Every signal, as VCD.
+    Wave,
+    /// How often each line ran, as `verilator_coverage` reads it.
+    Coverage,
+}
+
+impl Recording {
+    /// Verilator's flag, its macro, and its part of Verilator's library.
+    fn names(self) -> [&'static str; 3] {
+        match self {
+            Self::Wave => ["--trace", "-DVM_TRACE=1", "verilated_vcd_c"],
+            Self::Coverage => ["--coverage-line", "-DVM_COVERAGE=1", "verilated_cov"],
+        }
+    }
 }
 
 impl Model<'_> {
@@ -38,15 +56,15 @@ impl Model<'_> {
         let header = format!("#define CLOCK {}\n#define PORTS {ports}\n", self.clock);
         let sources = self.rtl.sources.with_cached_data(self.rtl.sources.marked_text())?;
         let verilog = self.rtl.sources.with_cached_data(self.rtl.verilog)?;
-        let traces = self.traces.to_string();
+        let recording = format!("{:?}", self.recording);
         let inputs = [
             &versions,
             VERILATOR_FLAGS,
             COMPILER_FLAGS,
-            OPTIMIZATION,
+            self.optimization(),
             SHIM,
             &header,
-            &traces,
+            &recording,
             self.rtl.top,
             &verilog,
             LENIENCE,
@@ -63,13 +81,18 @@ impl Model<'_> {
         Ok(folder.join(library))
     }
 
+    fn optimization(&self) -> &'static str {
+        // The optimizer takes minutes over the counters of coverage.
+        if self.recording == Some(Recording::Coverage) { "-O0" } else { "-O2" }
+    }
+
     fn compile(&self, folder: &Path, versions: &str, library: &str) -> Result<(), EdaError> {
         let mut verilator = Tool::Verilator.command()?;
         verilator
             .current_dir(folder)
             .args(VERILATOR_FLAGS.split(' '))
             .args(LENIENCE.split(' '))
-            .args(self.traces.then_some("--trace"));
+            .args(self.recording.map(|recording| recording.names()[0]));
         Tool::Verilator.run(verilator.args(["--top-module", self.rtl.top, "design.v", "kernel.sv"]))?;
 
         // One translation unit reads Verilator's headers once, and they are most of the work.
@@ -84,17 +107,18 @@ impl Model<'_> {
         let root = Tool::Verilator.run(Tool::Verilator.command()?.args(["--getenv", "VERILATOR_ROOT"]))?;
         let include = Path::new(root.trim()).join("include");
         let runtime = thread::scope(|scope| {
-            let runtime = scope.spawn(|| runtime(&include, versions, self.traces));
-            Tool::Compiler.run(compiler(folder, &include, self.traces)?.args([
-                OPTIMIZATION,
+            let runtime = scope.spawn(|| runtime(&include, versions, self.recording));
+            Tool::Compiler.run(compiler(folder, &include, self.recording)?.args([
+                self.optimization(),
                 "-Iobj",
                 "-c",
                 "model.cpp",
             ]))?;
             runtime.join().expect("compiling does not panic")
         })?;
-        Tool::Compiler
-            .run(compiler(folder, &include, self.traces)?.args(["-shared", "-o", library, "model.o"]).arg(runtime))?;
+        Tool::Compiler.run(
+            compiler(folder, &include, self.recording)?.args(["-shared", "-o", library, "model.o"]).arg(runtime),
+        )?;
         let object = folder.join("model.o");
         fs::remove_file(&object).at(&object)?;
         fs::remove_dir_all(&generated).at(&generated)
@@ -102,19 +126,19 @@ impl Model<'_> {
 }
 
 /// Verilator's own library, which is the same for every model.
-fn runtime(include: &Path, versions: &str, traces: bool) -> Result<PathBuf, EdaError> {
-    let parts = ["verilated", "verilated_threads"].into_iter().chain(traces.then_some("verilated_vcd_c"));
+fn runtime(include: &Path, versions: &str, recording: Option<Recording>) -> Result<PathBuf, EdaError> {
+    let parts = ["verilated", "verilated_threads"].into_iter().chain(recording.map(|recording| recording.names()[2]));
     let text: String = parts.map(|part| format!("#include \"{part}.cpp\"\n")).collect();
     let folder = cache::entry("runtimes", &[versions, COMPILER_FLAGS, &text], |folder| {
         cache::write(folder, "runtime.cpp", &text)?;
-        Tool::Compiler.run(compiler(folder, include, traces)?.args(["-O1", "-c", "runtime.cpp"])).map(drop)
+        Tool::Compiler.run(compiler(folder, include, recording)?.args(["-O1", "-c", "runtime.cpp"])).map(drop)
     })?;
     Ok(folder.join("runtime.o"))
 }
 
-fn compiler(folder: &Path, include: &Path, traces: bool) -> Result<Command, EdaError> {
+fn compiler(folder: &Path, include: &Path, recording: Option<Recording>) -> Result<Command, EdaError> {
     let mut command = Tool::Compiler.command()?;
-    command.current_dir(folder).args(COMPILER_FLAGS.split(' ')).arg(format!("-DVM_TRACE={}", u8::from(traces)));
+    command.current_dir(folder).args(COMPILER_FLAGS.split(' ')).args(recording.map(|recording| recording.names()[1]));
     command.arg("-I").arg(include).arg("-I").arg(include.join("vltstd"));
     Ok(command)
 }

@@ -20,6 +20,7 @@ mod harness;
 mod import;
 mod kernels;
 mod msi;
+mod pace;
 mod probe;
 mod realign;
 mod rtl;
@@ -30,8 +31,9 @@ mod walk;
 
 pub use harness::timing_harness;
 pub use msi::msi_adapter;
+pub use pace::{Pace, Sweep};
 pub use probe::{PROBE, Probe};
-pub use rtl::Circuit;
+pub use rtl::{Circuit, RamShape};
 use socket::{Attached, KernelPins, Socket};
 use tilewright_design::{Builtin, Design, Kernel, Wiring};
 
@@ -50,35 +52,46 @@ pub enum HdlError {
     Unwritten,
 }
 
+/// What is in the socket, or stands for it.
+type Plug<'a> = Box<dyn FnOnce(&Socket) -> Attached + 'a>;
+
 /// The engine with its kernel. A kernel of the user's is instantiated, and its sources are not included.
 pub fn generate(design: &Design) -> Result<Circuit, HdlError> {
-    with_kernel(design, false)
+    circuit(design, false, kernel(design)?)
 }
 
 /// [`generate`]'s circuit with one more output, [`PROBE`].
 pub fn generate_with_probe(design: &Design) -> Result<Circuit, HdlError> {
-    with_kernel(design, true)
-}
-
-fn with_kernel(design: &Design, has_probe: bool) -> Result<Circuit, HdlError> {
-    match &design.kernel {
-        Kernel::Builtin { builtin, lanes } => {
-            circuit(design, has_probe, |socket| kernels::builtin(socket, *builtin, *lanes))
-        }
-        Kernel::Verilog(kernel) => circuit(design, has_probe, |socket| kernels::verilog(socket, kernel)),
-        Kernel::Host => circuit(design, has_probe, socket::host::attach),
-        Kernel::Unwritten => Err(HdlError::Unwritten),
-    }
+    circuit(design, true, kernel(design)?)
 }
 
 /// What to synthesize for a design's area and clock rate. It is [`generate`]'s circuit, except that the socket of the
 /// `instant` kernel is brought out to ports, since synthesis would remove buffers that nothing reads.
 pub fn generate_for_measurement(design: &Design) -> Result<Circuit, HdlError> {
+    circuit(design, false, measured_kernel(design)?)
+}
+
+/// The RAMs of [`generate_for_measurement`]'s circuit.
+pub fn rams(design: &Design) -> Result<Vec<RamShape>, HdlError> {
+    let kernel = measured_kernel(design)?;
+    Ok(rtl::rams(|| engine::engine(design, false, kernel)))
+}
+
+fn kernel(design: &Design) -> Result<Plug<'_>, HdlError> {
+    Ok(match &design.kernel {
+        Kernel::Builtin { builtin, lanes } => Box::new(|socket| kernels::builtin(socket, *builtin, *lanes)),
+        Kernel::Verilog(kernel) => Box::new(|socket| kernels::verilog(socket, kernel)),
+        Kernel::Host => Box::new(socket::host::attach),
+        Kernel::Unwritten => return Err(HdlError::Unwritten),
+    })
+}
+
+fn measured_kernel(design: &Design) -> Result<Plug<'_>, HdlError> {
     if !matches!(design.kernel, Kernel::Builtin { builtin: Builtin::Instant, .. }) {
-        return generate(design);
+        return kernel(design);
     }
     let wiring = Wiring::of_whole_socket(&design.card);
-    circuit(design, false, |socket| socket::memory::attach(socket, &KernelPins::new(&rtl::TopPins, &wiring, socket)))
+    Ok(Box::new(move |socket| socket::memory::attach(socket, &KernelPins::new(&rtl::TopPins, &wiring, socket))))
 }
 
 /// Verilog that stands in for the encrypted floating-point cores of a design's kernel.
@@ -87,7 +100,7 @@ pub fn core_models(design: &Design) -> Result<String, HdlError> {
     cores.iter().map(|core| Ok(rtl::elaborate(&core.module, || kernels::float::core(core))?.verilog)).collect()
 }
 
-fn circuit(design: &Design, has_probe: bool, kernel: impl FnOnce(&Socket) -> Attached) -> Result<Circuit, HdlError> {
+fn circuit(design: &Design, has_probe: bool, kernel: Plug) -> Result<Circuit, HdlError> {
     let circuit = rtl::elaborate(&design.card.name, || engine::engine(design, has_probe, kernel))?;
     let verilog = format!("// {}{}", files::banner(design), files::with_vivado_attributes(&circuit, design));
     Ok(Circuit { verilog, ..circuit })

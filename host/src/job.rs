@@ -179,6 +179,11 @@ impl<'a> JobBuilder<'a> {
 }
 
 impl Prepared {
+    /// What the engine will do.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
     /// As [`JobBuilder::submit`].
     pub fn submit(&self) -> Result<Event, Error> {
         let claims = self.device.card().operands.iter().zip(&self.arrays).map(|(operand, (array, _))| {

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use ndarray::ArrayViewD;
-use tilewright_host::{Device, Element, Error, Form, JobBuilder, Scalar, Tensor, with_scalar};
+use tilewright_host::{Device, Element, Error, Form, JobBuilder, Number, Scalar, Tensor, with_scalar};
 use tilewright_model::{Card, Direction, Format, Job, Operand, Shape};
 
 /// What a dense array is, without its contents.
@@ -32,7 +32,45 @@ pub trait Uploaded {
     fn download(&self) -> Result<Array, Error>;
 }
 
+impl Array {
+    /// Uploads one of `arrays` for each operand, as [`Header::upload`] does. Returns a job on them, and its outputs.
+    pub fn job<'a>(
+        device: &'a Device,
+        arrays: &[Self],
+        params: impl IntoIterator<Item = Option<Number>>,
+        mut scatter: Option<&mut Rng>,
+    ) -> Result<(JobBuilder<'a>, Vec<Box<dyn Uploaded>>), Error> {
+        let params = device.card().params.iter().zip(params).filter_map(|(param, value)| Some((&param.name, value?)));
+        let (mut job, mut outputs) =
+            (params.fold(device.job(), |job, (name, value)| job.param(name, value)), Vec::new());
+        for (operand, array) in device.card().operands.iter().zip(arrays) {
+            let tensor = array.header.upload(device, operand, &array.bytes, scatter.as_deref_mut())?;
+            job = tensor.bind(job, operand);
+            outputs.extend((operand.direction == Direction::Output).then_some(tensor));
+        }
+        Ok((job, outputs))
+    }
+}
+
+/// Floats are small and exact, so that a kernel's sums stay finite.
+pub(crate) fn random_bits(element: Element, rng: &mut Rng) -> u64 {
+    let float = Number::Real(f64::from(rng.i32(-512..512)) / 128.0);
+    element.encode(float).filter(|_| element.is_float()).unwrap_or_else(|| rng.u64(..) >> (64 - 8 * element.bytes()))
+}
+
 impl Header {
+    /// An array of noise.
+    pub fn random(self, rng: &mut Rng) -> Array {
+        let scalars = (0..self.shape.iter().product()).map(|_: usize| random_bits(self.element, rng));
+        let bytes = scalars.flat_map(|bits| bits.to_le_bytes().into_iter().take(self.element.bytes() as usize));
+        Array { bytes: bytes.collect(), header: self }
+    }
+
+    /// An array with no bytes, which uploads as zeros.
+    pub fn blank(self) -> Array {
+        Array { header: self, bytes: Vec::new() }
+    }
+
     /// The array that `operand` takes for a tensor of `shape`. A raw operand takes its element from `like`.
     pub fn of_operand(
         card: &Card,

@@ -7,7 +7,8 @@ use std::ptr;
 
 use libloading::Library;
 use tilewright_design::{Design, Port};
-use tilewright_eda::{Model, Rtl};
+use tilewright_eda::{Model, Recording, Rtl};
+use tilewright_hdl::Circuit;
 
 use crate::{Options, SimError};
 
@@ -33,21 +34,27 @@ pub struct Build {
     pub(crate) design: Design,
     ports: Vec<Port>,
     library: &'static Library,
-    traces: bool,
+    recording: Option<Recording>,
     pub(crate) has_probe: bool,
 }
 
 impl Build {
-    /// Builds `design`, or finds it in the cache. It can write waveforms if `options` ask for one.
+    /// Builds `design`, or finds it in the cache. It can record what `options` ask for.
     pub fn new(design: &Design, options: &Options) -> Result<Self, SimError> {
-        let (traces, has_probe) = (options.wave.is_some(), options.records_timeline);
-        let circuit =
-            if has_probe { tilewright_hdl::generate_with_probe(design) } else { tilewright_hdl::generate(design) }?;
+        let generate =
+            if options.records_timeline { tilewright_hdl::generate_with_probe } else { tilewright_hdl::generate };
+        Self::of_circuit(design, generate(design)?, options)
+    }
+
+    /// The same for another circuit with the design's ports, such as its synthesized netlist.
+    pub fn of_circuit(design: &Design, circuit: Circuit, options: &Options) -> Result<Self, SimError> {
+        let recording = options.record.as_ref().map(|(recording, _)| *recording);
+        let has_probe = circuit.ports.iter().any(|port| port.name == tilewright_hdl::PROBE);
         let mut sources = design.kernel.verilog().map(|kernel| kernel.simulated.clone()).unwrap_or_default();
         sources.append(&tilewright_hdl::core_models(design)?);
         let names: Vec<_> = circuit.ports.iter().map(|port| port.name.as_str()).collect();
         let rtl = Rtl { top: &circuit.top, verilog: &circuit.verilog, sources: &sources };
-        let path = Model { rtl, clock: names[0], ports: &names, traces }.build(options.on_build)?;
+        let path = Model { rtl, clock: names[0], ports: &names, recording }.build(options.on_build)?;
         // SAFETY: the library is our own build of the shim.
         let library =
             unsafe { Library::new(&path) }.map_err(|error| SimError::Load(format!("{}: {error}", path.display())))?;
@@ -56,7 +63,7 @@ impl Build {
             design: design.clone(),
             ports: circuit.ports,
             library: Box::leak(Box::new(library)),
-            traces,
+            recording,
             has_probe,
         })
     }
@@ -64,10 +71,10 @@ impl Build {
 
 impl Dut {
     pub fn new(build: &Build, options: &Options) -> Result<Self, SimError> {
-        if build.traces != options.wave.is_some() {
-            return Err(SimError::Load("a build writes a waveform always or never".into()));
+        if build.recording != options.record.as_ref().map(|(recording, _)| *recording) {
+            return Err(SimError::Load("a build records one thing always, or nothing".into()));
         }
-        let wave = options.wave.as_deref().map(wave_path).transpose()?;
+        let record = options.record.as_ref().map(|(_, path)| record_path(path)).transpose()?;
         // Verilator takes a seed of 0 to mean a new one each time.
         let seed = (options.seed % c_int::MAX as u64) as c_int + 1;
 
@@ -76,7 +83,7 @@ impl Dut {
             let open = build.library.get::<unsafe extern "C" fn(c_int, *const c_char) -> Handle>(b"dut_open")?;
             let port = build.library.get::<unsafe extern "C" fn(Handle, usize) -> *mut u8>(b"dut_port")?;
             let (cycle, close) = (*build.library.get(b"dut_cycle")?, *build.library.get(b"dut_close")?);
-            let handle = open(seed, wave.as_ref().map_or(ptr::null(), |wave| wave.as_ptr()));
+            let handle = open(seed, record.as_ref().map_or(ptr::null(), |path| path.as_ptr()));
             let ports = build.ports.iter().enumerate().map(|(index, named)| (named.clone(), port(handle, index)));
             Ok(Self { handle, ports: ports.collect(), cycle, close })
         };
@@ -107,11 +114,11 @@ impl Drop for Dut {
 }
 
 /// Verilator says nothing when it cannot write a file, so that is tried here first.
-fn wave_path(path: &Path) -> Result<CString, SimError> {
+fn record_path(path: &Path) -> Result<CString, SimError> {
     // Verilator would run a name that starts with `|` as a command.
     let absolute = File::create(path).and_then(|_| path.canonicalize());
     let text = absolute.and_then(|path| Ok(CString::new(path.into_os_string().into_encoded_bytes())?));
-    text.map_err(|cause| SimError::Wave { path: path.into(), cause })
+    text.map_err(|cause| SimError::Record { path: path.into(), cause })
 }
 
 impl Pin {

@@ -15,6 +15,7 @@ mod bench;
 mod checker;
 mod dut;
 mod memory;
+pub mod predict;
 mod profile;
 mod register_port;
 #[cfg(target_os = "linux")]
@@ -22,6 +23,7 @@ mod serve;
 mod simulator;
 mod store;
 mod timeline;
+pub mod tune;
 pub mod verify;
 
 use std::path::{Path, PathBuf};
@@ -34,6 +36,7 @@ pub use profile::{ChannelOrder, Profile};
 pub use serve::serve;
 pub use simulator::Simulator;
 use tilewright_design::{Design, DesignError};
+pub use tilewright_eda::Recording;
 use tilewright_host::Device;
 pub use timeline::{Span, Timeline, Track, Work};
 
@@ -46,8 +49,8 @@ pub struct Options {
     pub order: Option<ChannelOrder>,
     /// Decides the noise, and the hostile memory's moods.
     pub seed: u64,
-    /// A VCD file to write every signal to. It is complete once the device is dropped.
-    pub wave: Option<PathBuf>,
+    /// What to write to which file. That is complete once the simulator and its device are dropped.
+    pub record: Option<(Recording, PathBuf)>,
     /// Whether to record a [`Timeline`]. It takes a build of its own.
     pub records_timeline: bool,
     /// The bus address from which tensors are allocated.
@@ -66,7 +69,7 @@ impl Default for Options {
             memory: Profile::Ddr,
             order: None,
             seed: 1,
-            wave: None,
+            record: None,
             records_timeline: false,
             first_address: 0x1_0000,
             hang_cycles: 10_000_000,
@@ -100,8 +103,8 @@ pub enum SimError {
     Tool(#[from] tilewright_eda::EdaError),
     #[error("cannot load the simulator: {0}")]
     Load(String),
-    #[error("{}: cannot write the waveform: {cause}", path.display())]
-    Wave { path: PathBuf, cause: std::io::Error },
+    #[error("{}: cannot write there: {cause}", path.display())]
+    Record { path: PathBuf, cause: std::io::Error },
     #[error(transparent)]
     Driver(#[from] tilewright_host::Error),
     #[error("{}: cannot serve there: {problem}", socket.display())]

@@ -5,9 +5,11 @@ pub mod devices;
 pub mod doctor;
 pub mod generate;
 pub mod new;
+pub mod predict;
 pub mod run;
 pub mod serve;
 pub mod synth;
+pub mod tune;
 pub mod verify;
 
 use serde_json::Value;

@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use tilewright_design::Design;
 use tilewright_host::Device;
-use tilewright_model::{Card, Direction, Job, Operand, Shape};
-use tilewright_sim::{Array, Header, Options, Profile, Simulator};
+use tilewright_model::{Card, Direction, Operand};
+use tilewright_sim::{Array, Options, Profile, Simulator};
 
 use super::Report;
 use crate::arguments::{DesignArguments, Named, SimArguments};
@@ -60,33 +60,19 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
     let design = arguments.design.load_with_kernel()?;
     let (card, mut files) = (&design.card, JobFiles::read(&design.card, &arguments.job)?);
     let output_paths = plan_outputs(card, &mut files, arguments)?;
+    let tile = files.job()?.plan(card)?.tile;
     let arrays = Vec::from_iter(files.arrays.into_iter().flatten());
-    let tile = Shape::from_fn(|axis| files.tile[axis].unwrap_or(card.tile()[axis]));
-    Job {
-        tile: Some(tile),
-        params: files.params.clone(),
-        ..Header::job(card, arrays.iter().map(|array| &array.header))?
-    }
-    .plan(card)?;
     let [trace, page] =
         [&arguments.trace, &arguments.report].map(|path| path.as_deref().map(OutputFile::create).transpose());
     let (trace, page) = (trace?, page?);
 
     let Target { device, simulator, wave, place } = open(&design, arguments)?;
     let card = &device.card().clone();
-    let params = card.params.iter().zip(files.params).filter_map(|(param, value)| Some((&param.name, value?)));
-    let mut job = params.fold(device.job().tile(tile), |job, (name, value)| job.param(name, value));
-    let (mut tensors, mut pictures) = (Vec::new(), Vec::new());
-    for (operand, array) in card.operands.iter().zip(arrays) {
-        let tensor = array.header.upload(&device, operand, &array.bytes, None)?;
-        job = tensor.bind(job, operand);
-        tensors.push(tensor);
-        if page.is_some() && operand.direction == Direction::Input {
-            pictures.push(Picture::of(operand, &array)?);
-        }
-    }
+    let (job, outputs) = Array::job(&device, &arrays, files.params, None)?;
+    let inputs = card.operands_going(Direction::Input).zip(arrays).filter(|_| page.is_some());
+    let mut pictures: Vec<_> = inputs.map(|((_, input), array)| Picture::of(input, &array)).collect::<Result<_>>()?;
     let patience = if simulator.is_some() { Duration::MAX } else { Duration::from_secs(arguments.timeout) };
-    let measured = Measured::run(&device, job, patience);
+    let measured = Measured::run(&device, job.tile(tile), patience);
     let timeline = simulator.and_then(|simulator| simulator.timeline());
     // The waveform of a job that failed is the one most wanted.
     drop(device);
@@ -94,8 +80,8 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
     let measured = measured?;
 
     let mut drafts = Vec::new();
-    for (output, path) in output_paths {
-        let array = tensors[output].download()?;
+    for ((output, path), tensor) in output_paths.into_iter().zip(outputs) {
+        let array = tensor.download()?;
         drafts.push(tensor_file::draft(path, &array)?);
         pictures.extend(page.is_some().then(|| Picture::of(&card.operands[output], &array)).transpose()?);
     }
@@ -150,7 +136,7 @@ fn plan_outputs<'a>(card: &Card, files: &mut JobFiles, arguments: &'a Arguments)
         let header = files.header(&card.operands[output])?;
         tensor_file::check_writable(path, &header)?;
         outputs.push((output, path));
-        files.arrays[output] = Some(Array { header, bytes: Vec::new() });
+        files.arrays[output] = Some(header.blank());
     }
     let others = [&arguments.trace, &arguments.report, &arguments.sim.wave].into_iter().flatten().map(PathBuf::as_path);
     let mut destinations = Vec::new();

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use image::ImageFormat;
+use tilewright_model::Operand;
 use tilewright_sim::{Array, Header};
 
 use crate::output_file::OutputFile;
@@ -46,10 +47,10 @@ fn check_length(Header { element, shape }: &Header, found: u64) -> Result<()> {
 }
 
 /// `raw_header` is asked what a raw file of so many bytes holds.
-pub fn read(path: &Path, raw_header: impl FnOnce(u64) -> Result<Header>) -> Result<Array> {
+pub fn read(path: &Path, operand: &Operand, raw_header: impl FnOnce(u64) -> Result<Header>) -> Result<Array> {
     let array = match Format::of(path)? {
         Format::Npy => npy::read(path),
-        Format::Picture(_) => picture::read(path),
+        Format::Picture(_) => picture::read(path, operand),
         Format::Raw => read_raw(path, raw_header),
     };
     array.with_context(|| path.display().to_string())

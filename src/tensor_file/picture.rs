@@ -3,33 +3,70 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
-use image::{ColorType, ImageEncoder, ImageFormat, ImageReader, Limits};
-use tilewright_model::Element;
+use image::{ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader, Rgba};
+use tilewright_model::{Element, Format, Operand};
 
 use super::{Array, Header};
 
 /// Room for 16k x 16k pixels of four 16-bit channels.
 const MAX_DECODED_BYTES: u64 = 1 << 31;
+/// Deflate packs 1,032 bytes into one at best, and a byte holds 8 pixels at most. JPEG packs less.
+const MAX_PIXELS_A_BYTE: u64 = 8 * 1032;
 const JPEG_QUALITY: u8 = 95;
 
-pub fn read(path: &Path) -> Result<Array> {
+/// `operand` decides the channels and depth, where the picture loses nothing by that.
+pub fn read(path: &Path, operand: &Operand) -> Result<Array> {
     let mut reader = ImageReader::open(path)?.with_guessed_format()?;
-    let mut limits = Limits::default();
-    limits.max_alloc = Some(MAX_DECODED_BYTES);
-    reader.limits(limits);
+    reader.no_limits();
     // The decoder's messages already hold their causes.
-    let picture = reader.decode().map_err(|error| anyhow::anyhow!("{error}"))?;
-    let channels = picture.color().channel_count();
-    let shape = [picture.height() as usize, picture.width() as usize]
-        .into_iter()
-        .chain((channels > 1).then_some(channels.into()));
-    Ok(Array {
-        header: Header { element: element_of(picture.color()), shape: shape.collect() },
-        bytes: picture.into_bytes(),
-    })
+    let decoder = reader.into_decoder().map_err(|error| anyhow!("{error}"))?;
+    let ((width, height), length) = (decoder.dimensions(), path.metadata()?.len());
+    ensure!(
+        u64::from(width) * u64::from(height) <= MAX_PIXELS_A_BYTE * length,
+        "it claims {width} x {height} pixels, which its {length} bytes cannot hold"
+    );
+    ensure!(decoder.total_bytes() <= MAX_DECODED_BYTES, "its {width} x {height} pixels take more than 2 GiB; use .npy");
+    let picture = DynamicImage::from_decoder(decoder).map_err(|error| anyhow!("{error}"))?;
+
+    let found = (element_of(picture.color()), picture.color().channel_count().into());
+    let (element, channels) = match (operand.format, operand.axes.len()) {
+        // Whether 8 bits become 16 by scaling is for the user to say.
+        (Format::Typed { element, channels: channels @ ..=4 }, 2) if [Element::U8, found.0].contains(&element) => {
+            (element, channels)
+        }
+        _ => found,
+    };
+    let bytes = if (element, channels) == found {
+        picture.into_bytes()
+    } else {
+        converted(&picture, element, channels, &operand.name)?
+    };
+    let shape = [height, width].into_iter().chain((channels > 1).then_some(channels));
+    Ok(Array { header: Header { element, shape: shape.map(|size| size as usize).collect() }, bytes })
+}
+
+/// Editors save gray as RGB or with a palette, add an opaque alpha, and widen 8 bits to 16.
+fn converted(picture: &DynamicImage, element: Element, channels: u32, name: &str) -> Result<Vec<u8>> {
+    let (wide, mut bytes) = (picture.to_rgba16(), Vec::new());
+    for &Rgba([red, green, blue, alpha]) in wide.pixels() {
+        ensure!(channels > 2 || (red == green && red == blue), "it is in colour, so `{name}` needs channels = 3");
+        ensure!(
+            channels.is_multiple_of(2) || alpha == u16::MAX,
+            "it has transparent pixels, and `{name}` has no channel for alpha"
+        );
+        let samples = if channels == 2 { [red, alpha, 0, 0] } else { [red, green, blue, alpha] };
+        for sample in &samples[..channels as usize] {
+            ensure!(
+                element == Element::U16 || sample.is_multiple_of(257),
+                "it has samples of 16 bits, so `{name}` needs element = \"u16\""
+            );
+            bytes.extend(&sample.to_le_bytes()[..element.bytes() as usize]);
+        }
+    }
+    Ok(bytes)
 }
 
 fn element_of(color: ColorType) -> Element {

@@ -53,7 +53,7 @@ fn random_design(rng: &mut Rng, number: u64) -> String {
     )
 }
 
-struct Soak {
+pub struct Soak {
     rng: Rng,
     kernel: &'static str,
     simulator: Simulator,
@@ -61,6 +61,21 @@ struct Soak {
 }
 
 impl Soak {
+    /// `kernel` is the name of the design's built-in one.
+    pub fn new(simulator: Simulator, kernel: &'static str, rng: Rng) -> Self {
+        Self { rng, kernel, device: Device::new(simulator.clone()).unwrap(), simulator }
+    }
+
+    /// Runs `jobs` jobs, and tells `count` what became of each attempt.
+    pub fn run(&mut self, jobs: u64, mut count: impl FnMut(&'static str)) {
+        let mut ran = 0;
+        while ran < jobs {
+            let outcome = if self.rng.u8(..10) == 0 { self.random_descriptor() } else { self.job() };
+            ran += u64::from(!["refused", "random descriptors"].contains(&outcome));
+            count(outcome);
+        }
+    }
+
     /// Returns what became of the job.
     fn job(&mut self) -> &'static str {
         let (rng, card) = (&mut self.rng, self.device.card().clone());
@@ -165,13 +180,8 @@ fn soak() {
             let simulator = Simulator::new(&design, &options(Profile::Hostile, rng.u64(..))).unwrap();
             let kernel =
                 ["cross", "copy", "square"].into_iter().find(|kernel| text.contains(kernel)).unwrap_or_default();
-            let mut soak = Soak { rng, kernel, device: Device::new(simulator.clone()).unwrap(), simulator };
-            let mut ran = 0;
-            while ran < jobs {
-                let outcome = if soak.rng.u8(..10) == 0 { soak.random_descriptor() } else { soak.job() };
-                ran += u64::from(!["refused", "random descriptors"].contains(&outcome));
-                *tally.lock().unwrap().entry(outcome).or_default() += 1;
-            }
+            Soak::new(simulator, kernel, rng)
+                .run(jobs, |outcome| *tally.lock().unwrap().entry(outcome).or_default() += 1);
         }
     };
     thread::scope(|scope| (0..thread::available_parallelism().unwrap().get()).for_each(|_| _ = scope.spawn(work)));

@@ -65,7 +65,8 @@ fn marker(tile: u64) -> u8 {
 fn observe(scheme: Scheme, tiles: u64, memory: Profile, seed: u64) -> Observed {
     let text = "tiling.tile = { x = 64, y = 8 }\nkernel.builtin = 'square'\ninput.src.element = 'u8'\noutput.dst.element = 'u8'";
     let wave = tempfile::NamedTempFile::new().unwrap();
-    let options = Options { wave: Some(wave.path().into()), ..options(memory, seed) };
+    let options =
+        Options { record: Some((tilewright_sim::Recording::Wave, wave.path().into())), ..options(memory, seed) };
     let device = tilewright_sim::open_with(&design(text).with_scheme(scheme).unwrap(), &options).unwrap();
     let src =
         device.tensor_from(&Array2::from_shape_fn([8, 64 * tiles as usize], |(_, x)| marker(x as u64 / 64))).unwrap();

@@ -18,6 +18,7 @@ pub use sources::VerilogKernel;
 use tilewright_model::{Card, Direction, Fill, KernelKind};
 pub use wiring::{ArrayPin, Pin, Role, TileFact, Wiring};
 
+use crate::KernelCycles;
 use crate::error::{Invalid, in_range};
 use crate::operand::key_of;
 
@@ -111,6 +112,7 @@ pub(crate) struct KernelTable {
     lanes: Option<u32>,
     latency: Option<u32>,
     stray_reads: Option<bool>,
+    cycles: Option<KernelCycles>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -146,6 +148,9 @@ impl KernelTable {
             (None, None) => return Err(Invalid::new("kernel", "it needs builtin, or interface with sources and top")),
         };
         self.check_keys(interface, card, attachments)?;
+        if self.cycles.is_some_and(|cycles| !cycles.is_sound()) {
+            return Err(Invalid::new("kernel.cycles", "each of its numbers must be from 0 to 1e9"));
+        }
         start_accumulators(interface, card)?;
         let lanes = in_range(
             "kernel.lanes",
@@ -208,6 +213,7 @@ impl KernelTable {
             ("lanes", self.lanes.is_some(), matches!(interface, Window | Stream | Hls)),
             ("latency", self.latency.is_some(), has_module && interface == Window),
             ("stray_reads", self.stray_reads.is_some(), interface == Hls),
+            ("cycles", self.cycles.is_some(), has_module && interface != Window),
         ];
         let what = format!(
             "{} kernel",

@@ -9,7 +9,7 @@ use tilewright_eda::{EdaError, Port, SourceFiles, Sources, read_ports, string_li
 
 use super::{FloatCore, Interface, KernelTable, Wiring, cores};
 use crate::error::Invalid;
-use crate::names;
+use crate::{KernelCycles, names};
 
 /// A module of the user's.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +25,8 @@ pub struct VerilogKernel {
     pub parameters: Vec<(String, String)>,
     /// AMD's floating-point cores that it instantiates, and that no source defines.
     pub cores: Vec<FloatCore>,
+    /// What a step costs it, if the design file says.
+    pub cycles: Option<KernelCycles>,
     /// Its sources as a simulator gets them.
     pub simulated: Sources,
     /// Its files, less those for simulation only.
@@ -106,6 +108,7 @@ impl VerilogKernel {
             wiring: Wiring::default(),
             parameters: Vec::new(),
             cores: cores::described_beside(&files.files)?,
+            cycles: table.cycles,
             simulated: Sources::default(),
             files,
             given_parameters: literals("kernel.parameters", &table.parameters)?,

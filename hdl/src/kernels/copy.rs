@@ -1,5 +1,8 @@
 //! The built-in `copy`, on the socket itself: a word a cycle, whatever the element.
 
+use tilewright_model::{Card, Halo};
+
+use crate::Sweep;
 use crate::rtl::{Bundle, Signal, bundle, module};
 use crate::scratchpad::READ_LATENCY;
 use crate::socket::{Access, Attached, Offer, Socket};
@@ -21,6 +24,26 @@ bundle! {
     }
 }
 
+/// The axes that need a loop. Each delays the first word, and with two buffers half of that is lost on every tile.
+fn loops(card: &Card) -> impl DoubleEndedIterator<Item = usize> {
+    let output = &card.operands[1];
+    let largest = |own: usize| card.fixed_layout(output).map(|_| output.tile(card.tile())[own]);
+    (0..output.buffer_rank()).filter(move |&own| own == 0 || largest(own) != Some(1))
+}
+
+pub(super) fn pace(card: &Card) -> Sweep {
+    let (lead, idle_turns) = (loops(card).count() as u32, vec![0; card.operands[1].buffer_rank()]);
+    Sweep {
+        operand: 1,
+        lead,
+        latency: READ_LATENCY,
+        halo: Halo::default(),
+        group_bytes: card.word_bytes,
+        beats: 1,
+        idle_turns,
+    }
+}
+
 pub(super) fn copy(socket: &Socket) -> Attached {
     let (card, offers) = (socket.job.card, socket.offers());
     let (input, output, word_bytes) = (&offers[0], &offers[1], card.word_bytes);
@@ -33,11 +56,7 @@ pub(super) fn copy(socket: &Socket) -> Attached {
         };
         let tiles = Stream::new("tile", input.available & output.available, tile);
         let acquire = tiles.is_taken().named("acquire");
-        // Each loop delays the first word, and with two buffers half of that delay is lost on every tile.
-        let largest =
-            |own: usize| card.fixed_layout(&card.operands[1]).map(|_| card.operands[1].tile(card.tile())[own]);
-        let axes = (0..output.pitches.len()).filter(|&own| own == 0 || largest(own) != Some(1));
-        let words = axes.rev().fold(tiles, |outer, axis| {
+        let words = loops(card).rev().fold(tiles, |outer, axis| {
             let pitch = |offer: &Offer| offer.pitches[axis];
             let (extra, first) = (outer.data.spans[axis], outer.data.start.clone());
             let turns = outer.repeat(&format!("axis{axis}"), extra, first, |_, at| Words {

@@ -5,7 +5,9 @@ mod copy;
 pub(crate) mod float;
 
 use tilewright_design::{Builtin, Interface, VerilogKernel};
+use tilewright_model::Card;
 
+use crate::Sweep;
 use crate::rtl::{Instance, Signal, all, module};
 use crate::socket::{Access, Attached, KernelPins, Socket, hls, memory, stream, window};
 
@@ -20,6 +22,15 @@ pub(crate) fn builtin(socket: &Socket, builtin: Builtin, lanes: u32) -> Attached
         Builtin::Cross => {
             window::attach(socket, lanes, arithmetic::CROSS_LATENCY, |windows| arithmetic::cross(card, windows))
         }
+    }
+}
+
+pub(crate) fn pace(card: &Card, builtin: Builtin, lanes: u32) -> Option<Sweep> {
+    match builtin {
+        Builtin::Instant => None,
+        Builtin::Copy => Some(copy::pace(card)),
+        Builtin::Square => Some(window::pace(card, lanes, arithmetic::SQUARE_LATENCY)),
+        Builtin::Cross => Some(window::pace(card, lanes, arithmetic::CROSS_LATENCY)),
     }
 }
 

@@ -31,7 +31,7 @@ pub(super) fn modules(netlist: &Netlist) -> Module {
 }
 
 /// The signals that outputs depend on and that cannot be printed in the middle of an expression, each with a name.
-fn declared_signals(netlist: &Netlist) -> BTreeMap<Signal, String> {
+pub(super) fn declared_signals(netlist: &Netlist) -> BTreeMap<Signal, String> {
     let externals = netlist.scopes.iter().filter_map(|scope| scope.external.as_ref());
     let pins = externals.flat_map(|external| &external.inputs).map(|(_, signal)| *signal);
     let mut pending: Vec<_> = netlist.ports.iter().copied().chain(pins).map(|root| (root, "")).collect();

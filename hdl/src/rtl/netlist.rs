@@ -7,7 +7,7 @@ use std::panic::Location;
 use num_bigint::BigUint;
 use tilewright_design::Port;
 
-use super::ram::Memory;
+use super::ram::{Memory, RamShape};
 use super::{Signal, block, lower};
 use crate::HdlError;
 
@@ -174,14 +174,28 @@ pub(super) fn with<R>(access: impl FnOnce(&mut Netlist) -> R) -> R {
 
 /// Turns what `describe` builds into the Verilog of a module `top`, whose one clock is `aclk`.
 pub(crate) fn elaborate(top: &str, describe: impl FnOnce()) -> Result<Circuit, HdlError> {
+    let netlist = netlist_of(top, describe);
+    let ports = netlist.top_ports();
+    netlist.check_port_names(&ports)?;
+    Ok(Circuit { top: top.into(), ports, verilog: block::print(&lower::modules(&netlist)) })
+}
+
+/// The RAMs among what `describe` builds that an output depends on.
+pub(crate) fn rams(describe: impl FnOnce()) -> Vec<RamShape> {
+    let netlist = netlist_of("", describe);
+    let shape = |signal| match &netlist.node(signal).op {
+        Op::Memory(memory) => Some(memory.shape),
+        _ => None,
+    };
+    lower::declared_signals(&netlist).into_keys().filter_map(shape).collect()
+}
+
+fn netlist_of(top: &str, describe: impl FnOnce()) -> Netlist {
     NETLIST.take();
     with(|netlist| netlist.add_scope(top, None));
     Signal::input("aclk", 1);
     describe();
-    let netlist = NETLIST.take();
-    let ports = netlist.top_ports();
-    netlist.check_port_names(&ports)?;
-    Ok(Circuit { top: top.into(), ports, verilog: block::print(&lower::modules(&netlist)) })
+    NETLIST.take()
 }
 
 /// The circuit's clock.

@@ -37,10 +37,27 @@ pub(crate) struct RamPort {
     pub read: Signal,
 }
 
+/// What synthesis must know of a RAM to choose its primitives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RamShape {
+    /// Its depth.
+    pub words: u64,
+    /// Its width.
+    pub bits: u32,
+    /// The equal parts of a word that are written apart.
+    pub lanes: u32,
+    /// It has two ports that both read and write.
+    pub is_dual_port: bool,
+    /// An attribute asks for block RAM.
+    pub must_be_block: bool,
+}
+
 /// An array and the process that serves it. In the text, `{0}` and so on stand for `inputs`.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Memory {
     pub inputs: Vec<Signal>,
+    pub shape: RamShape,
     declaration: String,
     statements: String,
     address_bits: u32,
@@ -57,6 +74,12 @@ impl Memory {
         Self {
             declaration: format!("{attributes}reg [{}:0] words [0:{last}];", width - 1),
             address_bits: bits_for(last),
+            shape: RamShape {
+                words: last + 1,
+                bits: width,
+                must_be_block: matches!(style, RamStyle::Block),
+                ..RamShape::default()
+            },
             ..Self::default()
         }
     }
@@ -73,6 +96,8 @@ impl Memory {
     fn write(&mut self, word: &str, lanes: Signal, data: Signal) {
         let (enables, value, lane_bits) =
             (self.input("write_lanes", lanes), self.input("write_data", data), data.width() / lanes.width());
+        self.shape.is_dual_port = self.shape.lanes > 0;
+        self.shape.lanes = self.shape.lanes.max(lanes.width());
         for lane in 0..lanes.width() {
             let (enable, bits) = match lanes.width() {
                 1 => (String::new(), String::new()),

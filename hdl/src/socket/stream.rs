@@ -1,11 +1,12 @@
 //! The `stream` interface: AXI4-Stream in and out, a tile a packet. Each row starts a beat.
 
-use tilewright_design::{Pin, Role};
-use tilewright_model::Direction;
+use tilewright_design::{Pin, Role, VerilogKernel};
 use tilewright_model::registers::Fault;
+use tilewright_model::{Card, Direction};
 
 use super::groups::{Geometry, Slot, gearbox, sweep_operand};
 use super::{Access, Attached, KernelPins, Misdeed, Offer, Socket};
+use crate::Sweep;
 use crate::bus::SHALLOW;
 use crate::rtl::{Bundle, Signal, bundle, module};
 use crate::stream::{Ring, Stream};
@@ -39,12 +40,22 @@ pub(crate) fn attach(socket: &Socket, pins: &KernelPins) -> Attached {
     }
 }
 
+fn geometry(card: &Card, operand: usize, data_bits: Option<u32>) -> Geometry {
+    let element_bytes = card.operands[operand].format.element_bytes().expect("a stream's operands are typed") as u32;
+    let lanes = data_bits.expect("a stream has data") / (8 * element_bytes);
+    Geometry::of_operand(card, &card.operands[operand], element_bytes, lanes)
+}
+
+pub(crate) fn pace(card: &Card, kernel: &VerilogKernel, operand: usize) -> Sweep {
+    let data_bits = kernel.wiring.port(Role::Operand(operand, Pin::TData)).map(|port| port.bits);
+    let fifo_latency = if card.operands[operand].direction == Direction::Input { 2 } else { 0 };
+    geometry(card, operand, data_bits).pace_of_operand(card, operand, fifo_latency)
+}
+
 pub(super) fn connect(socket: &Socket, pins: &KernelPins, operand: usize, offer: &Offer) -> Streamed {
     let (card, named) = (socket.job.card, &socket.job.card.operands[operand]);
     let pin = |pin| Role::Operand(operand, pin);
-    let element_bytes = named.format.element_bytes().expect("a stream's operands are typed") as u32;
-    let lanes = pins.bits(pin(Pin::TData)).expect("a stream has data") / (8 * element_bytes);
-    let geometry = Geometry::of_operand(card, named, element_bytes, lanes);
+    let geometry = geometry(card, operand, pins.bits(pin(Pin::TData)));
     module(&format!("{}_stream", named.name), || {
         let (acquire, beats) = sweep_operand(
             &geometry,

@@ -109,10 +109,7 @@ impl Walker<'_> {
             OperandField::LastRowSpan => self.units(0, self.operand.scaled_size(0, &self.plan.last_tile)) - 1,
             OperandField::ElementBytes => self.pitch(0),
             // Then every input that reuses changes its tile at every step, and they can share one FIFO.
-            OperandField::Reuse => {
-                let innermost = self.plan.order.axes().find(|&axis| self.plan.tiler.grid()[axis] > 1);
-                (innermost == Some(self.operand.axes[0].axis)).into()
-            }
+            OperandField::Reuse => (self.plan.innermost_axis() == Some(self.operand.axes[0].axis)).into(),
             OperandField::Overlap => self.units(0, halo.total(0)),
         }
     }

@@ -77,12 +77,12 @@ pub struct Plan {
 }
 
 impl Job {
-    /// A job on dense tensors of these shapes and element sizes, laid end to end: enough to try the rules on.
+    /// A job on dense tensors of these shapes and element sizes, each starting on a page, as the driver's do.
     pub fn of_dense(tensors: impl IntoIterator<Item = (Shape, u32)>) -> Self {
         let mut address = 0;
         let bindings = tensors.into_iter().map(|(shape, element_bytes)| {
             let tensor = Tensor { address, shape, layout: Layout::dense(element_bytes, shape) };
-            address = tensor.bounds().end;
+            address = tensor.bounds().end.saturating_add(4095) & !4095;
             Binding::from(tensor)
         });
         Self { bindings: bindings.collect(), ..Self::default() }
@@ -128,6 +128,11 @@ impl Job {
 }
 
 impl Plan {
+    /// The axis along which one step follows another, if there is more than one step.
+    pub fn innermost_axis(&self) -> Option<usize> {
+        self.order.axes().find(|&axis| self.tiler.grid()[axis] > 1)
+    }
+
     /// The tile of step `step`, in the coordinates of the job's region or tensors.
     pub fn tile_at(&self, step: u64) -> Option<Tile> {
         let tile = self.tiler.tile(step, self.order)?;

@@ -1,7 +1,7 @@
 //! Drawing legal jobs, and making them simpler.
 
 use fastrand::Rng;
-use tilewright_host::{Element, Error, Number};
+use tilewright_host::Error;
 use tilewright_model::{Axis, Card, Direction, MAX_RANK, Shape};
 
 use super::Verification;
@@ -39,12 +39,6 @@ pub struct Pins {
     pub memory: Option<Profile>,
     /// Keeps tensors dense and on page boundaries.
     pub is_aligned: bool,
-}
-
-/// Floats are small and exact, so that a kernel's sums stay finite.
-pub(super) fn random_bits(element: Element, rng: &mut Rng) -> u64 {
-    let float = Number::Real(f64::from(rng.i32(-512..512)) / 128.0);
-    element.encode(float).filter(|_| element.is_float()).unwrap_or_else(|| rng.u64(..) >> (64 - 8 * element.bytes()))
 }
 
 fn random_tile(axis: &Axis, extent: u32, rng: &mut Rng) -> u32 {

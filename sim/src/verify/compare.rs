@@ -15,7 +15,7 @@ pub struct Tolerance {
 
 impl Tolerance {
     /// The numpy index of the first scalar that disagrees, and its two values. The arrays have one header.
-    pub(super) fn first_difference(self, found: &Array, reference: &Array) -> Option<(Vec<usize>, Number, Number)> {
+    pub(crate) fn first_difference(self, found: &Array, reference: &Array) -> Option<(Vec<usize>, Number, Number)> {
         if found.bytes == reference.bytes {
             return None;
         }

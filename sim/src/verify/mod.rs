@@ -48,14 +48,14 @@ struct Data {
 }
 
 impl Verification {
-    /// Returns the first failure, if there is one. If `options` name a waveform, it is that of the failure or of the last job.
+    /// Returns the first failure, if there is one. If `options` name a recording, it is that of the failure or of the last job.
     pub fn run(
         &self,
         design: &Design,
         options: &Options,
         mut on_job: impl FnMut(),
     ) -> Result<Option<Failure>, SimError> {
-        let quiet = Options { wave: None, ..options.clone() };
+        let quiet = Options { record: None, ..options.clone() };
         let build = Build::new(design, &quiet)?;
         let (mut last, mut failure) = (None, None);
         for seed in (0..self.jobs).map(|job| options.seed.wrapping_add(job.into())) {
@@ -66,7 +66,7 @@ impl Verification {
                 break;
             }
         }
-        if let Some(case) = failure.as_ref().map(|failure| failure.case).or(last).filter(|_| options.wave.is_some()) {
+        if let Some(case) = failure.as_ref().map(|failure| failure.case).or(last).filter(|_| options.record.is_some()) {
             execute(&Build::new(design, options)?, options, &case, &self.data(&design.card, &case)?)?.ok();
         }
         Ok(failure)
@@ -119,25 +119,16 @@ impl Verification {
         let mut rng = Rng::with_seed(case.seed);
         let params = self.param_values(card, &mut rng);
         let array = |(index, header): (usize, Header)| match (card.operands[index].direction, self.given(index)) {
-            (Direction::Output, _) => Array { header, bytes: Vec::new() },
+            (Direction::Output, _) => header.blank(),
             (_, Some(given)) => given.clone(),
-            (_, None) => {
-                let scalars =
-                    (0..header.shape.iter().product()).map(|_: usize| cases::random_bits(header.element, &mut rng));
-                Array {
-                    bytes: scalars
-                        .flat_map(|bits| bits.to_le_bytes().into_iter().take(header.element.bytes() as usize))
-                        .collect(),
-                    header,
-                }
-            }
+            (_, None) => header.random(&mut rng),
         };
         Ok(Data { arrays: self.headers(card, case)?.into_iter().enumerate().map(array).collect(), params })
     }
 
     fn param_values(&self, card: &Card, rng: &mut Rng) -> Vec<Number> {
         let values = card.params.iter().enumerate().map(|(index, param)| {
-            let bits = param.default.unwrap_or_else(|| cases::random_bits(param.element, rng));
+            let bits = param.default.unwrap_or_else(|| crate::array::random_bits(param.element, rng));
             self.params.get(index).copied().flatten().unwrap_or(param.element.decode(bits))
         });
         values.collect()
@@ -148,17 +139,8 @@ impl Verification {
 fn execute(build: &Build, options: &Options, case: &Case, data: &Data) -> Result<Result<Vec<Array>, Error>, SimError> {
     let device =
         Device::new(Simulator::start(build, &Options { memory: case.memory, seed: case.seed, ..options.clone() })?)?;
-    let (card, mut rng) = (device.card(), Rng::with_seed(case.seed));
-    let mut job = card
-        .params
-        .iter()
-        .zip(&data.params)
-        .fold(device.job().tile(case.tile), |job, (param, &value)| job.param(&param.name, value));
-    let mut outputs = Vec::new();
-    for (operand, array) in card.operands.iter().zip(&data.arrays) {
-        let tensor = array.header.upload(&device, operand, &array.bytes, (!case.is_aligned).then_some(&mut rng))?;
-        job = tensor.bind(job, operand);
-        outputs.extend((operand.direction == Direction::Output).then_some(tensor));
-    }
+    let (params, mut rng) = (data.params.iter().copied().map(Some), Rng::with_seed(case.seed));
+    let (job, outputs) = Array::job(&device, &data.arrays, params, (!case.is_aligned).then_some(&mut rng))?;
+    let job = job.tile(case.tile);
     Ok(job.submit()?.wait(Duration::MAX).and_then(|_| outputs.iter().map(|output| output.download()).collect()))
 }

@@ -23,6 +23,12 @@ pub(crate) fn read_latency(geometry: &Geometry) -> u32 {
     1 + READ_LATENCY + 1 + inputs.map(|track| shift_latency(geometry, track)).max().unwrap_or(0)
 }
 
+/// The cycles from a group to its last word, for the slowest output.
+pub(crate) fn write_latency(geometry: &Geometry) -> u32 {
+    let outputs = (0..geometry.tracks.len()).filter(|&track| geometry.tracks[track].is_output);
+    1 + geometry.beats() + outputs.map(|track| shift_latency(geometry, track)).max().unwrap_or(0)
+}
+
 /// Reads the words of a group's beats, which end with its last byte. A word before those was the last of the group before.
 pub(crate) fn read(
     geometry: &Geometry,

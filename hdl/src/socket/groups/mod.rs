@@ -4,8 +4,9 @@ pub(super) mod gearbox;
 mod sweep;
 
 pub(super) use sweep::{Beat, divided, sweep, sweep_operand};
-use tilewright_model::{Card, Direction, Operand};
+use tilewright_model::{Card, Direction, Halo, Operand};
 
+use crate::Sweep;
 use crate::rtl::{Bundle, Signal, concat};
 
 /// The constants of a sweep.
@@ -111,6 +112,20 @@ impl Geometry {
             } else {
                 self.largest[axis]
             }
+    }
+
+    /// The sweep's cycles, as they follow from the tile of `operand`, which is on `track`.
+    pub fn pace(&self, track: usize, operand: usize, halo: Halo, latency: u32) -> Sweep {
+        let mut idle_turns = self.warm_up.clone();
+        idle_turns[0] += u32::from(self.flushes());
+        let lead = sweep::LEAD + idle_turns.len() as u32;
+        Sweep { operand, lead, latency, halo, group_bytes: self.group_bytes(track), beats: self.beats(), idle_turns }
+    }
+
+    /// That of [`Geometry::of_operand`], through its gearbox and `more_latency`.
+    pub fn pace_of_operand(&self, card: &Card, operand: usize, more_latency: u32) -> Sweep {
+        let gearbox = if self.tracks[0].is_output { gearbox::write_latency(self) } else { gearbox::read_latency(self) };
+        self.pace(0, operand, card.operands[operand].halo, gearbox + more_latency)
     }
 
     /// The bytes by which a turn of `axis` moves a track.

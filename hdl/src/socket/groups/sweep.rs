@@ -7,6 +7,9 @@ use crate::rtl::{Bundle, Signal, bundle, concat, module};
 use crate::socket::Offer;
 use crate::stream::Stream;
 
+/// The stages from a tile to its first beat, beyond one for each axis.
+pub(super) const LEAD: u32 = 3;
+
 bundle! {
     /// One cycle of the sweep.
     pub(crate) struct Beat {

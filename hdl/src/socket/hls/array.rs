@@ -2,7 +2,7 @@
 
 use tilewright_design::{HlsArray, Partition};
 use tilewright_model::registers::Fault;
-use tilewright_model::{Shape, bits_for};
+use tilewright_model::{Card, Shape, bits_for};
 
 use super::bank::{Bank, Loading, Unloading};
 use crate::rtl::{Signal, any, concat, module, select};
@@ -15,7 +15,7 @@ const SLOTS: u64 = 2;
 /// A copy must outrun a function that takes two items a cycle. More would only slow the function's reads.
 const MOST_ITEMS_A_WORD: u32 = 4;
 /// The cycles from a beat to its place in a bank.
-const PLACE_LATENCY: u32 = 2;
+pub(super) const PLACE_LATENCY: u32 = 2;
 
 pub(super) struct Array<'a> {
     pub socket: &'a Socket<'a>,
@@ -39,6 +39,26 @@ struct Place {
     /// Where an outer axis is partitioned, the one bank that holds it.
     bank: Signal,
     word: Signal,
+}
+
+/// The banks that a group is dealt out to.
+fn lane_banks(array: &HlsArray) -> u32 {
+    array.partition.filter(|partition| partition.own == 0).map_or(1, |partition| partition.banks)
+}
+
+/// The items in a word of a bank. Rows must be whole words, since the array is dense.
+fn items_a_word(card: &Card, array: &HlsArray) -> u32 {
+    let shape = array.bank_shape();
+    let is_one_row = shape[0] == array.bank_items();
+    let fits = |items: u32| items <= shape[0] && items * lane_banks(array) * array.item_bytes <= card.word_bytes;
+    (0..=MOST_ITEMS_A_WORD.ilog2())
+        .map(|bits| 1 << bits)
+        .rfind(|&items| fits(items) && (is_one_row || shape[0].is_multiple_of(items)))
+        .unwrap_or(1)
+}
+
+pub(super) fn geometry(card: &Card, array: &HlsArray, operand: usize) -> Geometry {
+    Geometry::of_operand(card, &card.operands[operand], array.item_bytes, lane_banks(array) * items_a_word(card, array))
 }
 
 impl Array<'_> {
@@ -77,36 +97,12 @@ impl Array<'_> {
         }
     }
 
-    /// The banks that a group is dealt out to.
-    fn lane_banks(&self) -> u32 {
-        self.array.partition.filter(|partition| partition.own == 0).map_or(1, |partition| partition.banks)
-    }
-
-    /// The items in a word of a bank. Rows must be whole words, since the array is dense.
     pub fn items_a_word(&self) -> u32 {
-        let shape = self.array.bank_shape();
-        let is_one_row = shape[0] == self.array.bank_items();
-        let fits = |items: u32| {
-            items <= shape[0] && items * self.lane_banks() * self.array.item_bytes <= self.socket.job.card.word_bytes
-        };
-        (0..=MOST_ITEMS_A_WORD.ilog2())
-            .map(|bits| 1 << bits)
-            .rfind(|&items| fits(items) && (is_one_row || shape[0].is_multiple_of(items)))
-            .unwrap_or(1)
+        items_a_word(self.socket.job.card, self.array)
     }
 
     pub fn bank_words(&self) -> u64 {
         self.array.bank_items().div_ceil(self.items_a_word()).into()
-    }
-
-    fn geometry(&self, operand: usize) -> Geometry {
-        let card = self.socket.job.card;
-        Geometry::of_operand(
-            card,
-            &card.operands[operand],
-            self.array.item_bytes,
-            self.lane_banks() * self.items_a_word(),
-        )
     }
 
     fn place(&self, beat: &Beat) -> Place {
@@ -139,7 +135,7 @@ impl Array<'_> {
         writable: Signal,
         access: &mut Option<Access>,
     ) -> (Signal, Vec<Option<Loading>>) {
-        let geometry = self.geometry(input);
+        let geometry = geometry(self.socket.job.card, self.array, input);
         let (acquire, issued) = self.sweep(&geometry, input, offer, writable);
         let (reading, group) = gearbox::read(&geometry, 0, offer.read_data, acquire, &issued);
         *access = Some(reading);
@@ -147,7 +143,8 @@ impl Array<'_> {
         let (place, slot) = (self.place(&early.beat), early.after("place", PLACE_LATENCY));
         let loaded = Signal::counter("loaded", TURN_BITS, slot.valid & slot.beat.ends_tile);
 
-        let (items, lane_banks) = (Vec::from_iter(group.chunks(8 * self.array.item_bytes)), self.lane_banks() as usize);
+        let (items, lane_banks) =
+            (Vec::from_iter(group.chunks(8 * self.array.item_bytes)), lane_banks(self.array) as usize);
         let loading = |bank: usize| {
             let is_ours = if lane_banks > 1 { Signal::high() } else { place.bank.is(bank as u64) };
             let data = concat(items.iter().copied().skip(bank % lane_banks).step_by(lane_banks));
@@ -177,7 +174,7 @@ impl Array<'_> {
         is_unloaded: Signal,
         banks: impl FnOnce(Unloading) -> Vec<Signal>,
     ) -> Access {
-        let geometry = self.geometry(output);
+        let geometry = geometry(self.socket.job.card, self.array, output);
         let (acquire, issued) = self.sweep(&geometry, output, offer, used);
         let (place, slot) = (self.place(&issued.beat), issued.after("place", PLACE_LATENCY));
         is_unloaded.drive(slot.valid & slot.beat.ends_tile);
@@ -185,7 +182,7 @@ impl Array<'_> {
             banks(Unloading { reads: slot.valid, slot: Signal::counter("slot", 1, is_unloaded), word: place.word });
 
         let item_bits = 8 * self.array.item_bytes;
-        let group = match self.lane_banks() {
+        let group = match lane_banks(self.array) {
             1 => select(place.bank.delayed("read_bank"), &words),
             _ => concat(
                 (0..self.items_a_word())

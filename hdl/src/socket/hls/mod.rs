@@ -7,15 +7,30 @@ mod array;
 mod bank;
 
 use tilewright_design::{HlsArray, Role};
+use tilewright_model::Card;
 
 use self::array::Array;
 use super::{Attached, KernelPins, Pace, Socket, has_buffer, stream};
+use crate::Sweep;
 use crate::rtl::{Bundle, Signal, all, module};
 use crate::walk::Steps;
 
+pub(crate) fn is_array(arrays: &[HlsArray], operand: usize) -> bool {
+    arrays.iter().any(|array| [array.input, array.output].contains(&Some(operand)))
+}
+
+/// The copies into and out of the slots.
+pub(crate) fn pace(card: &Card, arrays: &[HlsArray]) -> Vec<Sweep> {
+    let copies = arrays.iter().flat_map(|array| {
+        let copy = |operand, latency| array::geometry(card, array, operand).pace_of_operand(card, operand, latency);
+        [array.input.map(|input| copy(input, 0)), array.output.map(|output| copy(output, array::PLACE_LATENCY + 1))]
+    });
+    copies.flatten().collect()
+}
+
 pub(crate) fn attach(socket: &Socket, pins: &KernelPins, arrays: &[HlsArray], allows_stray_reads: bool) -> Attached {
     let (job, card) = (socket.job, socket.job.card);
-    let is_array = |operand| arrays.iter().any(|array| [array.input, array.output].contains(&Some(operand)));
+    let is_array = |operand| is_array(arrays, operand);
     let offers = Vec::from_iter(
         (0..card.operands.len())
             .map(|operand| socket.offer(operand, if is_array(operand) { Pace::EachTile } else { Pace::EachStep })),

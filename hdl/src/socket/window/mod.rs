@@ -6,10 +6,11 @@
 mod neighbours;
 
 use tilewright_design::{Pin, Role};
-use tilewright_model::{Card, Direction};
+use tilewright_model::{Card, Direction, Halo};
 
 use super::groups::{Geometry, Slot, gearbox, sweep};
 use super::{Attached, KernelPins, Socket};
+use crate::Sweep;
 use crate::rtl::{Signal, all, module};
 
 /// What the kernel sees in one cycle.
@@ -58,6 +59,12 @@ pub(crate) fn attach(
         }));
     });
     Attached::new(&offers, accesses)
+}
+
+pub(crate) fn pace(card: &Card, lanes: u32, latency: u32) -> Sweep {
+    let geometry = Geometry::of_window(card, lanes);
+    let ours = gearbox::read_latency(&geometry) + neighbours::latency(&geometry) + gearbox::write_latency(&geometry);
+    geometry.pace(0, 0, Halo::default(), ours + latency)
 }
 
 /// The ports of a kernel of the user's.

@@ -1,0 +1,55 @@
+//! The cycles of the latest events of one kind.
+
+/// Remembers as many events as something can wait for. Those before the first happened in cycle 0.
+#[derive(Clone)]
+pub(super) struct History {
+    cycles: Vec<u64>,
+    count: u64,
+}
+
+impl Default for History {
+    /// Enough for the tiles of an operand.
+    fn default() -> Self {
+        Self::new(4)
+    }
+}
+
+impl History {
+    pub fn new(depth: u32) -> Self {
+        Self { cycles: vec![0; (depth as usize + 1).next_power_of_two()], count: 0 }
+    }
+
+    pub fn len(&self) -> u64 {
+        self.count
+    }
+
+    pub fn push(&mut self, cycle: u64) -> u64 {
+        let slot = self.slot(self.count);
+        (self.cycles[slot], self.count) = (cycle, self.count + 1);
+        cycle
+    }
+
+    /// Makes the latest event no earlier than `cycle`.
+    pub fn delay(&mut self, cycle: u64) {
+        let slot = self.slot(self.count - 1);
+        self.cycles[slot] = self.cycles[slot].max(cycle);
+    }
+
+    /// The event with this number.
+    pub fn at(&self, number: u64) -> u64 {
+        self.cycles[self.slot(number)]
+    }
+
+    /// The event that is `events` before the next.
+    pub fn back(&self, events: u32) -> u64 {
+        self.at(self.count.wrapping_sub(events.into()))
+    }
+
+    pub fn last(&self) -> u64 {
+        self.back(1)
+    }
+
+    fn slot(&self, number: u64) -> usize {
+        number as usize & (self.cycles.len() - 1)
+    }
+}

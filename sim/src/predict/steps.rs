@@ -1,0 +1,111 @@
+//! The steps of a job. Away from its borders they repeat, so most of those of a large job can be skipped.
+
+use tilewright_model::{Card, MAX_RANK, Operand, Plan, Shape};
+
+use super::{Engine, Prediction};
+
+/// Enough words for the engine to settle, and to show its pace.
+const SAMPLE_WORDS: u64 = 1 << 13;
+/// Buffers rotate in twos and threes, and a tile feels those before it.
+const LEAST_SAMPLE_STEPS: u64 = 6;
+
+#[derive(Clone, Copy)]
+pub(super) struct Step<'a> {
+    plan: &'a Plan,
+    /// Its tile's place in the grid.
+    pub index: [u32; MAX_RANK],
+}
+
+impl Step<'_> {
+    pub fn is_last(&self, axis: usize) -> bool {
+        self.index[axis] + 1 == self.plan.tiler.grid()[axis]
+    }
+
+    /// Its tile, as the kernel is told it.
+    pub fn shape(&self) -> Shape {
+        Shape::from_fn(|axis| if self.is_last(axis) { self.plan.last_tile[axis] } else { self.plan.tile[axis] })
+    }
+
+    /// Whether the step before had another tile of `operand`.
+    pub fn begins(&self, operand: &Operand) -> bool {
+        self.changes(operand, |axis| self.index[axis] == 0)
+    }
+
+    /// Whether the step after has another.
+    pub fn ends(&self, operand: &Operand) -> bool {
+        self.changes(operand, |axis| self.is_last(axis))
+    }
+
+    /// The innermost axis that does not wrap moves, and so do all inside it.
+    fn changes(&self, operand: &Operand, wraps: impl Fn(usize) -> bool) -> bool {
+        let mut moving = self.plan.order.axes().filter(|&axis| self.plan.tiler.grid()[axis] > 1);
+        let decisive = moving.find(|&axis| operand.own_axis(axis).is_some() || !wraps(axis));
+        decisive.is_none_or(|axis| operand.own_axis(axis).is_some())
+    }
+}
+
+/// One loop of the nest.
+struct Loop {
+    axis: usize,
+    tiles: u32,
+    /// The tiles at each end that a border can reach.
+    margin: u32,
+    /// Tiles that are this far apart lie alike in their bus words.
+    sample: u32,
+}
+
+/// Gives `engine` the steps that matter, and returns what the others add.
+pub(super) fn walk<'a>(card: &Card, plan: &'a Plan, engine: &mut Engine<'a>) -> Prediction {
+    let (mut loops, mut inner_steps) = (Vec::new(), 1u64);
+    let step_words = card.operands.iter().zip(&plan.placements).map(|(operand, placement)| {
+        card.buffer_layout(placement.halo.around(operand.scaled(plan.tile)), placement.touched.layout.element_bytes())
+            .words
+    });
+    let sample_steps = SAMPLE_WORDS.div_ceil(step_words.max().unwrap_or(1)).max(LEAST_SAMPLE_STEPS);
+    for axis in plan.order.axes().take(card.rank()) {
+        let (mut margin, mut period) = (1, 1);
+        for (operand, placement) in card.operands.iter().zip(&plan.placements) {
+            let Some(own) = operand.own_axis(axis) else { continue };
+            let size = operand.scaled(plan.tile)[own];
+            let stride = u64::from(size).wrapping_mul(placement.touched.layout.pitch_bytes[own]);
+            period = period.max(card.word_bytes >> stride.trailing_zeros().min(card.word_bytes.ilog2()));
+            margin = margin.max(1 + placement.halo.total(own).div_ceil(size));
+        }
+        let (tiles, sample) = (plan.tiler.grid()[axis], sample_steps.div_ceil(inner_steps) as u32);
+        loops.push(Loop { axis, tiles, margin, sample: sample.next_multiple_of(period) });
+        inner_steps = inner_steps.saturating_mul(tiles.into());
+    }
+    let mut walk = Walk { engine, step: Step { plan, index: [0; MAX_RANK] }, skipped: Prediction::default() };
+    walk.nest(&loops);
+    walk.skipped
+}
+
+struct Walk<'a, 'b> {
+    engine: &'a mut Engine<'b>,
+    step: Step<'b>,
+    skipped: Prediction,
+}
+
+impl Walk<'_, '_> {
+    fn nest(&mut self, loops: &[Loop]) {
+        let Some((&Loop { axis, tiles, margin, sample }, inner)) = loops.split_last() else {
+            return self.engine.take(&self.step);
+        };
+        let turns = |walk: &mut Self, from: u32, to: u32| {
+            for index in from..to {
+                walk.step.index[axis] = index;
+                walk.nest(inner);
+            }
+            walk.engine.so_far().plus(walk.skipped, 1)
+        };
+        let (settled, sampled) = (margin + sample, margin + 2 * sample);
+        let repeats = tiles.saturating_sub(sampled + margin) / sample;
+        if repeats == 0 {
+            turns(self, 0, tiles);
+            return;
+        }
+        let (before, after) = (turns(self, 0, settled), turns(self, settled, sampled));
+        self.skipped = self.skipped.plus(after.zip(before, u64::saturating_sub), repeats.into());
+        turns(self, sampled + repeats * sample, tiles);
+    }
+}

@@ -1,0 +1,125 @@
+//! `tilewright tune`.
+
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+use tilewright_design::{Design, Tiling};
+use tilewright_model::{Card, Job};
+use tilewright_sim::predict::block_rams;
+use tilewright_sim::tune::{Candidate, Space, Trial, frontier};
+
+use super::{Report, predict};
+use crate::job_files::JobFiles;
+use crate::output_file::OutputFile;
+use crate::progress;
+
+#[derive(clap::Args)]
+#[group(id = "tuning")]
+pub struct Arguments {
+    #[command(flatten)]
+    job: predict::Arguments,
+    /// The most block RAMs of 18 kbit that the engine may take [default: as many as it takes now]
+    #[arg(long, value_name = "N")]
+    brams: Option<u64>,
+    /// Confirm this many of the best in simulation
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
+    confirm: u16,
+    /// Write the winner into the design file
+    #[arg(long)]
+    write: bool,
+}
+
+pub fn tune(arguments: &Arguments) -> Result<Report> {
+    let (path, design) = (&arguments.job.design.design, arguments.job.design.load_with_kernel()?);
+    let (card, files) = (&design.card, JobFiles::read(&design.card, &arguments.job.job)?.with_any_params());
+    let job = Job { tile: None, ..files.job()? };
+    let (plan, budget) = (job.plan(card)?, arguments.brams.map_or_else(|| block_rams(&design), Ok)?);
+    ensure!(plan.tiler.count() > 0, "the job is empty");
+
+    let mut space = Space::of(&design, plan.region.shape);
+    for (sizes, given) in space.sizes.iter_mut().zip(files.tile) {
+        *sizes = given.map_or(sizes.clone(), |size| vec![size]);
+    }
+    space.schemes.retain(|&scheme| arguments.job.design.scheme.is_none_or(|given| given == scheme));
+    let (predictor, note) = arguments.job.predictor(&design)?;
+    let candidates = space.search(&predictor, &job, budget)?;
+    ensure!(!candidates.is_empty(), "no legal tiling fits in {budget} block RAMs; allow more with --brams");
+
+    let trial = Trial::new(&design, files.headers()?, &files.arrays, &files.params, &arguments.job.options())?;
+    let bar = progress::bar(arguments.confirm.into(), "confirmed");
+    let confirmed = trial.confirm(&candidates, arguments.confirm.into(), || bar.inc(1));
+    bar.finish_and_clear();
+    let simulated = |candidate: &Candidate| {
+        confirmed.iter().find(|(tried, _)| tried.tiling == candidate.tiling).map(|(_, cycles)| cycles)
+    };
+    let passed = confirmed.iter().filter_map(|(candidate, cycles)| Some((*cycles.as_ref().ok()?, candidate)));
+    let best = passed.clone().map(|(cycles, _)| cycles).min();
+    let winner = passed.into_iter().find(|(cycles, _)| best.is_some_and(|best| *cycles <= best + best / 1000));
+
+    let mut shown = frontier(&candidates);
+    shown.extend(confirmed.iter().map(|(candidate, _)| *candidate));
+    shown.sort_by_key(|candidate| {
+        (candidate.block_rams, !candidate.prediction.cycles, describe(card, candidate.tiling))
+    });
+    shown.dedup_by_key(|candidate| candidate.tiling);
+    let mut lines = vec![
+        format!("{} tilings fit in {budget} block RAMs, on {} memory.", candidates.len(), arguments.job.memory),
+        format!("{:>10} {:>12} {:>12}  tiling", "block RAMs", "predicted", "simulated"),
+    ];
+    lines.extend(shown.iter().map(|candidate| {
+        let (Candidate { block_rams, prediction, tiling }, simulated) = (candidate, simulated(candidate));
+        let (cycles, problem) = match simulated {
+            Some(Ok(cycles)) => (cycles.to_string(), String::new()),
+            Some(Err(problem)) => ("failed".into(), format!(": {problem}")),
+            None => Default::default(),
+        };
+        format!("{block_rams:>10} {:>12} {cycles:>12}  {}{problem}", prediction.cycles, describe(card, *tiling))
+    }));
+    lines.push(format!(
+        "Now:  {} cycles in {} block RAMs, {}",
+        trial.cycles,
+        block_rams(&design)?,
+        describe(card, design.tiling())
+    ));
+    let rows = Vec::from_iter(
+        shown.iter().map(|row| to_json(card, row, simulated(row).and_then(|cycles| cycles.clone().ok()))),
+    );
+
+    let Some((cycles, winner)) = winner else {
+        let failure = Some("none of the best tilings gave the design's own results; pin an axis with --tile".into());
+        return Ok(Report { lines, json: json!({ "candidates": rows }), failure });
+    };
+    lines.push(format!("Best: {cycles} cycles in {} block RAMs, {}", winner.block_rams, describe(card, winner.tiling)));
+    lines.extend(note);
+    if arguments.write {
+        let text =
+            winner.tiling.written_into(&fs::read_to_string(path)?, card).with_context(|| path.display().to_string())?;
+        Design::parse(&text, path).context("the winner was not written")?;
+        OutputFile::create(path)?.filled(|file| Ok(file.write_all(text.as_bytes())?))?.commit()?;
+        lines.push(format!("Wrote it into {}.", path.display()));
+    }
+    let json = json!({ "best": to_json(card, winner, Some(cycles)), "cycles_now": trial.cycles, "candidates": rows });
+    Ok(Report::new(lines, json))
+}
+
+fn order(card: &Card, tiling: Tiling) -> Vec<&str> {
+    tiling.order.axes().take(card.rank()).map(|axis| card.axes[axis].name.as_str()).collect()
+}
+
+fn describe(card: &Card, tiling: Tiling) -> String {
+    let sizes = Vec::from_iter(card.axes.iter().zip(*tiling.tile).map(|(axis, size)| format!("{}={size}", axis.name)));
+    format!("{} {}, order {}", tiling.scheme, sizes.join(","), order(card, tiling).join(","))
+}
+
+fn to_json(card: &Card, candidate: &Candidate, simulated: Option<u64>) -> Value {
+    let sizes = card.axes.iter().zip(*candidate.tiling.tile).map(|(axis, size)| (axis.name.clone(), Value::from(size)));
+    json!({
+        "tile": Value::from_iter(sizes),
+        "scheme": candidate.tiling.scheme.name(),
+        "order": order(card, candidate.tiling),
+        "bram": candidate.block_rams,
+        "predicted_cycles": candidate.prediction.cycles,
+        "cycles": simulated,
+    })
+}

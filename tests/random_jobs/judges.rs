@@ -1,0 +1,136 @@
+//! The checks, checked: they catch broken hardware, reach nearly every line, and hold for the synthesized netlist too.
+
+use std::fs;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use fastrand::Rng;
+use tilewright_design::Design;
+use tilewright_eda::Tool;
+use tilewright_hdl::Circuit;
+use tilewright_sim::{Build, Options, Profile, Recording, Simulator};
+
+use crate::common::{design, in_project, options};
+use crate::soak::Soak;
+
+/// Bursts that split, a halo that is reused and mirrored, and buffers that import and export share.
+fn subject() -> Design {
+    design(
+        "bus = { max_burst = 4, outstanding = 8, read_ahead = 16 }
+        kernel.builtin = 'cross'
+        tiling = { scheme = 'simplex', tile = { x = 39, y = 5 } }
+        input.src = { element = 'u8', halo = 1, padding = 'reflect' }
+        output.dst.element = 'u8'",
+    )
+}
+
+/// Soaks `subject` with its Verilog changed by `change`. Returns the memory's tally after each job.
+fn soak(jobs: u64, options: &Options, change: impl FnOnce(String) -> String) -> Vec<tilewright_sim::Tally> {
+    let circuit = tilewright_hdl::generate(&subject()).unwrap();
+    let build =
+        Build::of_circuit(&subject(), Circuit { verilog: change(circuit.verilog), ..circuit }, options).unwrap();
+    let (simulator, mut tallies) = (Simulator::start(&build, options).unwrap(), Vec::new());
+    Soak::new(simulator.clone(), "cross", Rng::with_seed(1)).run(jobs, |_| tallies.push(simulator.tally()));
+    tallies
+}
+
+const JOBS: u64 = 1500;
+
+/// Each as a name, a piece of the Verilog, and what takes its place.
+#[rustfmt::skip]
+const BREAKAGES: [(&str, &str, &str); 24] = [
+    ("a read burst is a beat too long", "m_axi_arlen = importer$ar_extra_words_as8", "m_axi_arlen = importer$ar_extra_words_as8 | 8'd1"),
+    ("a split burst is a beat short", "else request_extra_words_term = 2'd3", "else request_extra_words_term = 2'd2"),
+    ("a burst crosses its page", " & ~cuts_is_one_burst_term[9]", ""),
+    ("a strobe is dropped", "m_axi_wstrb = exporter$write_behind_out_strobes", "m_axi_wstrb = exporter$write_behind_out_strobes & 8'h7f"),
+    ("a strobe runs past the row", "tick_lanes_term_2 = tick_last_byte[2:0]", "tick_lanes_term_2 = tick_last_byte[2:0] | 3'd1"),
+    ("WLAST is on every beat", "m_axi_wlast = exporter$write_behind_out_is_last", "m_axi_wlast = 1'd1"),
+    ("AWVALID waits for WREADY", "m_axi_awvalid = exporter$addresses_out_valid", "m_axi_awvalid = exporter$addresses_out_valid & m_axi_wready"),
+    ("reads run ahead without credit", "has_credit <= ~(|has_credit_term[4:3])", "has_credit <= 1'd1"),
+    ("writes reserve no room", "reserved_has_room <= ~(reserved_after_tail == reserved_head)", "reserved_has_room <= 1'd1"),
+    ("open bursts are not counted", "open_has_room & ~jobs_has_failed", "~jobs_has_failed"),
+    ("import passes export by a word", "(tick_buffer_word < src_free_words_as6)", "(tick_buffer_word <= src_free_words_as6 + 6'd1)"),
+    ("import keeps the last tile's progress", "else if (exporter_src_passed_term_2) src_passed <= 5'd0;", ""),
+    ("import starts with a buffer too many", "src_writable <= 2'd2", "src_writable <= 2'd3"),
+    ("export does not wait for the kernel", "dst_produced <= 2'd0", "dst_produced <= 2'd1"),
+    ("the kernel does not wait for its input", "has_buffer <= ~(src_turn == scratchpad_src_kernel_limit)", "has_buffer <= 1'd1"),
+    ("a halo goes stale from band to band", "unclipped_reuse_keeps <= ~is_last_x & job_src_reuse", "unclipped_reuse_keeps <= job_src_reuse"),
+    ("a halo's head is not passed on", "tick_kept_passes_head_on <= tick_kept_takes_head_term & word_keeps_primer", "tick_kept_passes_head_on <= 1'd0"),
+    ("a row is not clipped at the tensor's edge", "if (unclipped_limit < unclipped_span_as34)", "if (1'd0)"),
+    ("reflect repeats the edge", "before_at_source <= before_at_source + src_element_bytes_as32", "before_at_source <= before_at_source"),
+    ("the realigner is primed a byte off", "(transfers_out_first_byte < job_dst_skip[2:0])", "(transfers_out_first_byte <= job_dst_skip[2:0])"),
+    ("a job is done before its last write", "is_complete & halt_term & ~has_failed", "is_complete & ~has_failed"),
+    ("an abort does not drain", "has_failed & halt_term & ~halt", "has_failed & ~halt"),
+    ("a read error is ignored", "r_error <= m_axi_rvalid & m_axi_rresp[1]", "r_error <= 1'd0"),
+    ("a write error is ignored", "b_error <= m_axi_bvalid & m_axi_bresp[1]", "b_error <= 1'd0"),
+];
+
+fn survivors(half: usize) -> Vec<&'static str> {
+    let survives = |(name, piece, replacement): &(&str, &str, &str)| {
+        let circuit = tilewright_hdl::generate(&subject()).unwrap();
+        assert!(circuit.verilog.contains(piece), "the Verilog no longer has the piece for \"{name}\"");
+        // Built outside the net, so that a mistake in a replacement does not count as caught.
+        let broken = Circuit { verilog: circuit.verilog.replace(piece, replacement), ..circuit };
+        Build::of_circuit(&subject(), broken.clone(), &Options::default()).unwrap();
+        catch_unwind(AssertUnwindSafe(|| soak(JOBS, &options(Profile::Hostile, 1), |_| broken.verilog))).is_ok()
+    };
+    BREAKAGES.iter().skip(half).step_by(2).filter(|breakage| survives(breakage)).map(|(name, ..)| *name).collect()
+}
+
+#[test]
+#[ignore = "make test-system runs it"]
+fn the_even_breakages_are_caught() {
+    assert_eq!(survivors(0), [""; 0]);
+}
+
+#[test]
+#[ignore = "make test-system runs it"]
+fn the_odd_breakages_are_caught() {
+    assert_eq!(survivors(1), [""; 0]);
+}
+
+/// This is also the run that shows that the breakages' jobs pass on whole hardware.
+#[test]
+#[ignore = "make test-system runs it"]
+fn the_soak_reaches_95_percent_of_the_lines() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let record = Some((Recording::Coverage, file.path().into()));
+    soak(JOBS, &Options { record, ..options(Profile::Hostile, 1) }, |verilog| verilog);
+
+    // A point is a line such as `C '\x01f\x02design.v\x01l\x02123\x01…' COUNT`.
+    let (points, verilog) = (fs::read_to_string(file).unwrap(), tilewright_hdl::generate(&subject()).unwrap().verilog);
+    let (points, lines) =
+        (Vec::from_iter(points.lines().filter(|line| line.starts_with("C "))), Vec::from_iter(verilog.lines()));
+    let line_of =
+        |point: &str| point.split('\x01').find_map(|field| field.strip_prefix("l\x02")?.parse::<usize>().ok());
+    let missed = Vec::from_iter(
+        points.iter().filter(|point| point.ends_with(" 0")).map(|point| lines[line_of(point).unwrap() - 1].trim()),
+    );
+    println!("{} of {} points were missed: {missed:#?}", missed.len(), points.len());
+    assert!(points.len() > 1000 && 100 * missed.len() <= 5 * points.len());
+}
+
+fn synthesized(verilog: String) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("dut.v"), verilog).unwrap();
+    // Yosys has a model of every ECP5 cell but the block RAM, whose ports are a wire a bit.
+    let buses = [("DIA", 18), ("DIB", 18), ("ADA", 14), ("ADB", 14), ("DOA", 18), ("DOB", 18)];
+    let mut ram = fs::read_to_string(in_project("tests/system/dp16kd.v")).unwrap();
+    for (bus, bits) in buses {
+        ram = ram
+            .replace(&format!("`{bus}"), &Vec::from_iter((0..bits).rev().map(|bit| format!("{bus}{bit}"))).join(", "));
+    }
+    let contents = String::from_iter((0..64).map(|row| format!("parameter INITVAL_{row:02X} = 0;")));
+    fs::write(folder.path().join("ram.v"), ram.replace("`INITVALS", &contents)).unwrap();
+    let script = "synth_ecp5 -top dut; select -assert-min 3 t:DP16KD; techmap -autoproc -map ram.v; \
+        techmap -wb -autoproc -D NO_INCLUDES -map +/lattice/cells_sim_ecp5.v; \
+        hierarchy -purge_lib -check -top dut; opt_expr; opt_clean -purge; write_verilog -noattr netlist.v";
+    Tool::Yosys.run(Tool::Yosys.command().unwrap().current_dir(&folder).args(["-q", "-p", script, "dut.v"])).unwrap();
+    fs::read_to_string(folder.path().join("netlist.v")).unwrap()
+}
+
+#[test]
+#[ignore = "make test-system runs it"]
+fn the_synthesized_netlist_gives_the_same_bytes_and_cycles() {
+    let options = options(Profile::Hostile, 1);
+    assert_eq!(soak(200, &options, synthesized), soak(200, &options, |verilog| verilog));
+}
