@@ -2,7 +2,7 @@ INSTALL := bash scripts/install-tools.sh
 TOOLS := $(shell $(INSTALL) --home)
 export PATH := $(TOOLS)/python/bin:$(PATH):$(TOOLS)/bin
 
-.PHONY: demo test lint bench tools
+.PHONY: demo test test-system soak mutants lint bench tools
 
 demo:
 	@$(INSTALL) verilator
@@ -13,6 +13,22 @@ test:
 	@$(INSTALL) verilator iverilog yosys python
 	cargo test --workspace --locked
 	"$(TOOLS)/python/bin/pytest" -q
+
+test-system:
+	@$(INSTALL) verilator iverilog yosys nextpnr litex dtc tclsh python
+	@bash scripts/install-guest.sh
+	bash scripts/build-for-arm.sh
+	cargo test --locked --test random_jobs -- --ignored
+	"$(TOOLS)/python/bin/pytest" -q --durations 10 tests/system
+
+soak:
+	@$(INSTALL) verilator
+	FUZZ_FILES=200000 cargo test --locked --test fuzz
+	SOAK_DESIGNS=40 SOAK_JOBS=2500 SOAK_SEED=$(or $(SEED),1) cargo test --locked --test random_jobs soak::soak -- --nocapture
+
+mutants:
+	cargo install --locked --root "$(TOOLS)" cargo-mutants
+	cargo mutants --package tilewright-model --package tilewright-host
 
 lint:
 	@$(INSTALL) python
@@ -28,4 +44,4 @@ bench: tools
 	cargo bench --locked --bench figures
 
 tools:
-	@$(INSTALL) verilator iverilog yosys nextpnr python
+	@$(INSTALL) verilator iverilog yosys nextpnr litex python

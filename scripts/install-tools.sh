@@ -40,7 +40,7 @@ from_system() {
     "$conda" create --yes --quiet --prefix "$home/$package" --override-channels --channel conda-forge "$wanted"
     for program; do expose "$home/$package/bin/$program"; done
   elif has apt-get; then
-    from_apt "$package"
+    from_apt "${DEBIAN_NAME:-$package}"
   elif has brew; then
     echo "Installing $package with Homebrew."
     brew install "${package/iverilog/icarus-verilog}"
@@ -90,6 +90,8 @@ for tool; do
     yosys) if [ -n "$conda" ]; then from_system yosys=0.69 yosys yosys-abc; else from_yowasp yosys==0.69.0.0.post1233 yosys; fi ;;
     nextpnr) from_yowasp nextpnr-ecp5==0.11.1.0.post826 nextpnr-ecp5 ecppack ;;
     litex) litex ;;
+    dtc) DEBIAN_NAME=device-tree-compiler from_system dtc dtc ;;
+    tclsh) DEBIAN_NAME=tcl from_system tk tclsh ;;
     python) python_packages ;;
     --home) echo "$home" ;;
     *) echo "No tool is called $tool." >&2 && exit 2 ;;

@@ -27,7 +27,8 @@ pub struct Shares {
 impl Shares {
     /// Synthesizes the engine `rtl` alone, for one of the families of Yosys's `synth_xilinx`.
     pub fn for_amd(rtl: Rtl, family: &str) -> Result<Self, EdaError> {
-        let synthesis = format!("synth_xilinx -family {family} -flatten -noiopad -top {}", rtl.top);
+        // Only cells with public names keep their owner's name when they are flattened.
+        let synthesis = format!("synth_xilinx -family {family} -flatten -noiopad -top {}; rename -enumerate", rtl.top);
         Self::read(&yosys(rtl, &[], &Self::script(rtl.top, rtl.top, "", &synthesis))?)
     }
 

@@ -45,7 +45,15 @@ def descriptor(src: Image, dst: Image, shape: tuple[int, int], tile: tuple[int, 
         registers.update({table[name] + block: value for name, value in values.items()})
 
     for axis in [0, 1]:
-        put(AXIS, 0x20 * axis, last_tile=last_tile[axis], inner_axes=axis, origin=0, size=tile[axis], last_size=last_size[axis])
+        put(
+            AXIS,
+            0x20 * axis,
+            last_tile=last_tile[axis],
+            inner_axes=axis,
+            origin=0,
+            size=tile[axis],
+            last_size=last_size[axis],
+        )
     for block, image, halo in [(0x000, src, 1), (0x200, dst, 0)]:
         put(OPERAND, block, address=image.address - halo * (image.pitch + 1), outside=0, skip=0)
         put(OPERAND, block, last_row_span=last_size[0] - 1, reuse=int(last_tile[0] > 0), overlap=2 * halo)
@@ -100,7 +108,9 @@ class Bench:
         memory = np.frombuffer(self.rng.randbytes(MEMORY_BYTES), np.uint8).copy()
         self.memory.write(0, memory.tobytes())
         padded = np.pad(memory[src.rows(width, height)], 1)
-        neighbours = [padded[1 + dy :][:height, 1 + dx :][:, :width] for dx, dy in [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)]]
+        neighbours = [
+            padded[1 + dy :][:height, 1 + dx :][:, :width] for dx, dy in [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)]
+        ]
         memory[dst.rows(width, height)] = np.sum(neighbours, axis=0, dtype=np.uint8)
 
         for offset, value in descriptor(src, dst, shape, tile).items():

@@ -1,10 +1,10 @@
 //! numpy's `.npy`.
 
 use std::fs::File;
-use std::io::{BufReader, Read, Seek, Write};
+use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ndarray::ArrayD;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeStr, WriteOptions, WriterBuilder};
 use tilewright_model::Element;
@@ -18,6 +18,9 @@ fn type_code(element: Element) -> String {
 
 pub fn read(path: &Path) -> Result<Array> {
     let mut reader = BufReader::new(File::open(path)?);
+    // From version 2 on, a header can claim 4 GiB, and the parser would allocate that.
+    let claims_too_much = matches!(reader.fill_buf()?, [0x93, _, _, _, _, _, 2 | 3, _, _, _, _, 1..=255, ..]);
+    ensure!(!claims_too_much, "not an .npy file: its header claims 16 MiB or more");
     let found = NpyHeader::from_reader(&mut reader).context("not an .npy file")?;
     let (element, endianness) = element_of(&found.dtype()).with_context(|| {
         format!("its dtype {} is no integer or float of up to 64 bits; convert it with astype", found.dtype().descr())

@@ -1,6 +1,7 @@
 //! PNG and JPEG. A picture is an array of shape (y, x), or (y, x, channels).
 
-use std::io::Write;
+use std::fs;
+use std::io::{Cursor, Write};
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -8,6 +9,8 @@ use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader, Rgba};
 use tilewright_model::{Element, Format, Operand};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::{Array, Header};
 
@@ -20,6 +23,7 @@ const JPEG_QUALITY: u8 = 95;
 /// `operand` decides the channels and depth, where the picture loses nothing by that.
 pub fn read(path: &Path, operand: &Operand) -> Result<Array> {
     let mut reader = ImageReader::open(path)?.with_guessed_format()?;
+    let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
     reader.no_limits();
     // The decoder's messages already hold their causes.
     let decoder = reader.into_decoder().map_err(|error| anyhow!("{error}"))?;
@@ -29,6 +33,9 @@ pub fn read(path: &Path, operand: &Operand) -> Result<Array> {
         "it claims {width} x {height} pixels, which its {length} bytes cannot hold"
     );
     ensure!(decoder.total_bytes() <= MAX_DECODED_BYTES, "its {width} x {height} pixels take more than 2 GiB; use .npy");
+    if is_jpeg {
+        check_jpeg(path)?;
+    }
     let picture = DynamicImage::from_decoder(decoder).map_err(|error| anyhow!("{error}"))?;
 
     let found = (element_of(picture.color()), picture.color().channel_count().into());
@@ -46,6 +53,13 @@ pub fn read(path: &Path, operand: &Operand) -> Result<Array> {
     };
     let shape = [height, width].into_iter().chain((channels > 1).then_some(channels));
     Ok(Array { header: Header { element, shape: shape.map(|size| size as usize).collect() }, bytes })
+}
+
+/// `image` asks its decoder to fill in whatever is missing from a JPEG, which would be a wrong input with no word of it.
+fn check_jpeg(path: &Path) -> Result<()> {
+    let strict = DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let decoded = JpegDecoder::new_with_options(Cursor::new(fs::read(path)?), strict).decode();
+    decoded.map(drop).map_err(|error| anyhow!("it is damaged or cut short: {}", error.to_string().trim()))
 }
 
 /// Editors save gray as RGB or with a palette, add an opaque alpha, and widen 8 bits to 16.

@@ -95,7 +95,12 @@ def test_the_program_of_the_simulator_passes_through_uio_without_root(uio):
 
 
 def test_the_command_finds_cards_and_gets_the_simulators_bytes(vfio, uio):
-    found = [(card["device"], card["design"]) for steps in [vfio, uio] for card in json.loads(steps["devices"][1]) if "design" in card]
+    found = [
+        (card["device"], card["design"])
+        for steps in [vfio, uio]
+        for card in json.loads(steps["devices"][1])
+        if "design" in card
+    ]
     assert found == [(name, "cross_sum") for name in ["vfio:0000:00:05.0", "vfio:0000:00:06.0", "uio:tilewright"]]
     assert (vfio["run"][0], uio["run"][0]) == (0, 0)
 

@@ -52,7 +52,7 @@ create_project -force $name vivado -part $part
 if {$board_part ne ""} {
     set found [get_board_parts -quiet -latest_file_version $board_part:*]
     if {![llength $found]} {
-        error "Vivado has no files for $board_part. Install them from Tools, Vivado Store, Boards."
+        error "ERROR: Vivado has no files for $board_part. Install them from Tools, Vivado Store, Boards."
     }
     set_property board_part [lindex $found 0] [current_project]
 }
@@ -71,7 +71,7 @@ set_property top ${name}_system_wrapper [current_fileset]
 launch_runs impl_1 -jobs 4
 wait_on_run impl_1
 if {[get_property PROGRESS [get_runs impl_1]] ne "100%"} {
-    error "Vivado could not implement the design. The logs are in vivado/$name.runs."
+    error "ERROR: Vivado could not implement the design. The logs are in vivado/$name.runs."
 }
 open_run impl_1
 report_utilization -hierarchical -file utilization.txt
@@ -79,7 +79,7 @@ report_timing_summary -file timing.txt
 foreach {kind flag} {setup -setup hold -hold} {
     set path [get_timing_paths $flag -max_paths 1 -nworst 1]
     if {[get_property SLACK $path] < 0} {
-        error "The design misses its $kind time by [expr {-[get_property SLACK $path]}] ns, from\
+        error "ERROR: The design misses its $kind time by [expr {-[get_property SLACK $path]}] ns, from\
             [get_property STARTPOINT_PIN $path] to [get_property ENDPOINT_PIN $path], so no bitstream was made.\
             See timing.txt, and add a register there or lower bus.clock_mhz in a board of your own."
     }

@@ -12,7 +12,7 @@ use crate::hardware_files::{self, hardware};
 use crate::progress::spinning;
 
 const PROJECT: &str = include_str!("project.tcl");
-const VIVADO_FLAGS: [&str; 5] = ["-mode", "batch", "-nojournal", "-source", "project.tcl"];
+const VIVADO_FLAGS: [&str; 6] = ["-mode", "batch", "-nojournal", "-notrace", "-source", "project.tcl"];
 
 pub(super) fn project(
     design: &Design,

@@ -48,11 +48,15 @@ class Machine:
             shutil.copy(source, build)
         (build / "Kbuild").write_text("obj-m := uio_pdrv_genirq.o soc_card.o\n")
         headers = next(self.kernel.glob("usr/src/linux-headers-*-amd64"))
-        subprocess.run(["make", "-s", "-C", headers, f"M={build}", "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"], check=True)
+        subprocess.run(
+            ["make", "-s", "-C", headers, f"M={build}", "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"], check=True
+        )
         for module in build.glob("*.ko"):
             shutil.copy(module, self.root)
 
-    def run(self, script: str, servers: list[list[str | Path]], has_iommu: bool, flags: str) -> dict[str, tuple[int, str]]:
+    def run(
+        self, script: str, servers: list[list[str | Path]], has_iommu: bool, flags: str
+    ) -> dict[str, tuple[int, str]]:
         """Boots, with a card in slot 5 and up for each server. Returns the status and output of each `step` of `script`."""
         (self.root / "script").write_text(script)
         with (self.folder / "initramfs").open("wb") as archive:
@@ -62,10 +66,23 @@ class Machine:
 
         libraries = self.qemu / "usr/lib/x86_64-linux-gnu"
         command: list[str | Path] = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries]
-        command += [self.qemu / "usr/bin/qemu-system-x86_64", "-L", self.qemu / "usr/share/qemu", "-L", self.qemu / "usr/share/seabios"]
-        command += "-accel tcg -M q35,memory-backend=ram -m 512 -object memory-backend-memfd,id=ram,size=512M,share=on".split()
+        command += [
+            self.qemu / "usr/bin/qemu-system-x86_64",
+            "-L",
+            self.qemu / "usr/share/qemu",
+            "-L",
+            self.qemu / "usr/share/seabios",
+        ]
+        command += (
+            "-accel tcg -M q35,memory-backend=ram -m 512 -object memory-backend-memfd,id=ram,size=512M,share=on".split()
+        )
         command += "-nodefaults -nic none -display none -serial stdio -no-reboot -initrd initramfs".split()
-        command += ["-kernel", next(self.kernel.glob("boot/vmlinuz-*")), "-append", f"console=ttyS0 loglevel=1 panic=-1 {flags}"]
+        command += [
+            "-kernel",
+            next(self.kernel.glob("boot/vmlinuz-*")),
+            "-append",
+            f"console=ttyS0 loglevel=1 panic=-1 {flags}",
+        ]
         if has_iommu:
             command += ["-device", "intel-iommu,intremap=on,caching-mode=on"]
 
@@ -73,7 +90,9 @@ class Machine:
             started = []
             for slot, server in enumerate(servers, 5):
                 process = stack.enter_context(
-                    subprocess.Popen([*server, "--socket", f"{slot}.sock"], cwd=self.folder, stderr=subprocess.PIPE, text=True)
+                    subprocess.Popen(
+                        [*server, "--socket", f"{slot}.sock"], cwd=self.folder, stderr=subprocess.PIPE, text=True
+                    )
                 )
                 stack.callback(process.kill)
                 assert process.stderr is not None
@@ -81,7 +100,9 @@ class Machine:
                 socket = f'{{"type":"unix","path":"{slot}.sock"}}'
                 command += ["-device", f'{{"driver":"vfio-user-pci","addr":"0{slot}.0","socket":{socket}}}']
                 started.append(process)
-            console = subprocess.check_output(command, cwd=self.folder, stdin=subprocess.DEVNULL, text=True, errors="replace", timeout=1200)
+            console = subprocess.check_output(
+                command, cwd=self.folder, stdin=subprocess.DEVNULL, text=True, errors="replace", timeout=1200
+            )
             print(console)
             for process in started:
                 assert process.wait(60) == 0, process.communicate()

@@ -1,0 +1,97 @@
+"""The board that open tools build: its bitstream, its failures, and the whole system behind the serial transport."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tty
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import COMMAND, ROOT
+from scipy import ndimage
+
+HERE = Path(__file__).parent
+SOBEL = ROOT / "examples/sobel/design.toml"
+COPY = ROOT / "examples/copy/design.toml"
+
+
+def failure(*arguments):
+    result = subprocess.run([COMMAND, "--json", "synth", *arguments], capture_output=True, text=True)
+    assert result.returncode == 1, result
+    return json.loads(result.stdout), result.stderr
+
+
+def test_sobel_builds_to_a_bitstream_that_meets_timing(tilewright, tmp_path):
+    folder = tmp_path / "a b$c['\""
+    report = tilewright("synth", SOBEL, "--board", "ulx3s-85f", "-o", folder)
+    assert report["fmax_mhz"] >= report["clock_mhz"] == 50
+    assert b"Part: LFE5U-85F-6CABGA381" in (folder / "sobel.bit").read_bytes()[:64]
+    assert 0 < report["kernel"]["lut"] < report["engine"]["lut"] < report["lut"] < report["capacity"]["lut"]
+    assert report["critical_path"]
+    assert "PASS at 50.00 MHz" in (folder / "nextpnr.log").read_text()
+    assert subprocess.check_output(["sh", "-c", f"{report['commands'][0]}; pwd"], text=True) == f"{folder}\n"
+
+
+def test_missed_timing_on_a_board_of_the_users_gives_advice_and_no_bitstream(tmp_path):
+    (tmp_path / "board.toml").write_text('like = "ulx3s-25f"\nbus.clock_mhz = 125\n')
+    report, message = failure(COPY, "--board", tmp_path, "-o", tmp_path / "build")
+    assert 30 < report["fmax_mhz"] < 125
+    assert "so no bitstream was made" in message
+    assert sorted(path.name for path in tmp_path.glob("build/*.[lb][oi][gt]")) == ["nextpnr.log", "yosys.log"]
+
+
+def test_a_design_that_does_not_fit_gives_advice_and_no_bitstream(tmp_path):
+    design = "name = 'big'\ntiling.tile = { x = 256, y = 128 }\nkernel.builtin = 'copy'\n"
+    (tmp_path / "big.toml").write_text(design + "input.src.element = 'u8'\noutput.dst.element = 'u8'")
+    _, message = failure(tmp_path / "big.toml", "--board", "ulx3s-12f", "-o", tmp_path)
+    assert "block RAMs, and the part has 32; take a smaller tile" in message
+    assert not list(tmp_path.glob("*.bit"))
+
+
+@pytest.fixture
+def simulated_board(tilewright, tmp_path):
+    """The path of its terminal, and a function that returns what its SDRAM has been told."""
+    tilewright("synth", SOBEL, "--board", "ulx3s-85f", "-o", tmp_path, "--area-only")
+    folder = tmp_path / "system"
+    shutil.copy(HERE / "soc/simulated.py", folder)
+    subprocess.run([sys.executable, "simulated.py"], cwd=folder, check=True, capture_output=True)
+    flags = "--cc --exe --build -j 2 -O3 -Wno-fatal -Wno-lint -Wno-style --no-timing --timescale 1ns/1ps --top-module simulated"
+    sources = ["simulated.v", "../sobel.v", "../sobel_sources.sv", HERE / "soc/board.cpp"]
+    make = {"MAKEFLAGS": "CXX=c++ LINK=c++ AR=ar"}
+    subprocess.run(
+        ["verilator", *flags.split(), *sources], cwd=folder, env=os.environ | make, check=True, capture_output=True
+    )
+
+    config = json.loads((folder / "soc.json").read_text())
+    board_end, host_end = os.openpty()
+    tty.setraw(host_end)
+    command = ["obj_dir/Vsimulated", str(int(1e6 * config["clock_mhz"] / config["baud"]))]
+    with subprocess.Popen(command, cwd=folder, stdin=board_end, stdout=subprocess.PIPE) as board:
+
+        def commands():
+            board.kill()
+            return [int(line) for line in board.stdout]
+
+        yield os.ttyname(host_end), commands
+        board.kill()
+    os.close(board_end)
+    os.close(host_end)
+
+
+def test_the_whole_system_processes_an_image_over_a_serial_line(tilewright, tmp_path, camera, simulated_board):
+    terminal, commands = simulated_board
+    image = camera[100:135, 200:270]
+    result = tilewright.run(SOBEL, "dst", "--device", f"serial:{terminal}", "--tile", "x=32,y=16", src=image)
+    gradients = sum(abs(ndimage.sobel(image.astype(int), axis, mode="nearest")) for axis in [0, 1])
+    np.testing.assert_array_equal(result, np.minimum(gradients, 255))
+    assert tilewright.report["tiles"] == 9
+
+    # The probe has the command's flags, the clock enable, the owner, the bank and the address.
+    (_, _, _, control, _), *sequence = json.loads((tmp_path / "system/sequence.json").read_text())
+    enabled = 0x10 * (control >> 1 & 1)
+    first, *rest = commands()
+    assert first & 0x3F == enabled == 0x10
+    assert rest == [command | enabled | bank << 6 | address << 8 for _, address, bank, command, _ in sequence] + [0x20]
