@@ -9,8 +9,9 @@ import zlib
 
 import numpy as np
 import pytest
-from conftest import COMMAND, ROOT
 from PIL import Image
+
+from conftest import COMMAND, ROOT
 
 COPY = ROOT / "examples/copy/design.toml"
 GRAY = np.random.default_rng(1).integers(0, 256, (11, 13), dtype=np.uint8)

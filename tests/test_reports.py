@@ -4,6 +4,7 @@ import json
 import re
 
 import numpy as np
+
 from conftest import ROOT
 
 CROSS = ROOT / "examples/cross/design.toml"

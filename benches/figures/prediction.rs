@@ -131,7 +131,7 @@ pub fn block_rams() -> Result<String> {
 /// Each search starts with an empty cache, but for Verilator's own library.
 pub fn tuning() -> Result<String> {
     let (mut design, extent) = (load("cross/rgb")?, Shape::new([451, 300]));
-    let space = Space { sizes: vec![vec![8, 16, 32, 64, 128, 256], vec![2, 4, 8, 16]], schemes: Scheme::ALL.into() };
+    let space = Space { sizes: vec![vec![16, 32, 64, 128, 256], vec![4, 8, 16]], schemes: Scheme::ALL.into() };
     let (memory, budget, run) = (Profile::Ddr, 16, fastrand::u32(..));
     let options = Options { memory, ..Options::default() };
     let inputs = arrays(&design, extent)?;

@@ -104,7 +104,8 @@ fn plan(job: JobBuilder) -> Result<Plan, String> {
 
 #[test]
 fn an_array_becomes_sizes_and_pitches_or_a_message() {
-    let cases: [(_, &[usize], &[usize], Result<([u32; 2], [u64; 2]), _>); 13] = [
+    type SizesAndPitches = Result<([u32; 2], [u64; 2]), &'static str>;
+    let cases: [(_, &[usize], &[usize], SizesAndPitches); 13] = [
         (typed(1), &[5, 7], &[9, 1], Ok(([7, 5], [2, 18]))),
         (typed(1), &[5, 7, 1], &[9, 1, 4], Ok(([7, 5], [2, 18]))),
         (typed(1), &[5, 1], &[9, 3], Ok(([1, 5], [2, 18]))),

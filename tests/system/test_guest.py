@@ -6,8 +6,9 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import COMMAND, HOME, ROOT
 from guest.machine import Machine
+
+from conftest import COMMAND, HOME, ROOT
 
 SERVER = [COMMAND, "serve", ROOT / "examples/cross/design.toml"]
 INTERRUPTS = ["msix", "msi", "intx"]

@@ -7,6 +7,7 @@ import subprocess
 import tarfile
 
 import pytest
+
 from conftest import ROOT
 
 CRATES = ["model", "eda", "design", "hdl", "host", "sim"]

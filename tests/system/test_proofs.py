@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from conftest import COMMAND
 
 FORMAL = Path(__file__).parent / "formal"

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import COMMAND, ROOT
 from scipy import ndimage
+
+from conftest import COMMAND, ROOT
 
 HERE = Path(__file__).parent
 SOBEL = ROOT / "examples/sobel/design.toml"
@@ -58,11 +59,15 @@ def simulated_board(tilewright, tmp_path):
     folder = tmp_path / "system"
     shutil.copy(HERE / "soc/simulated.py", folder)
     subprocess.run([sys.executable, "simulated.py"], cwd=folder, check=True, capture_output=True)
-    flags = "--cc --exe --build -j 2 -O3 -Wno-fatal -Wno-lint -Wno-style --no-timing --timescale 1ns/1ps --top-module simulated"
+    flags = "--cc --exe --build -j 2 -O3 -Wno-fatal -Wno-lint -Wno-style --no-timing --timescale 1ns/1ps"
     sources = ["simulated.v", "../sobel.v", "../sobel_sources.sv", HERE / "soc/board.cpp"]
     make = {"MAKEFLAGS": "CXX=c++ LINK=c++ AR=ar"}
     subprocess.run(
-        ["verilator", *flags.split(), *sources], cwd=folder, env=os.environ | make, check=True, capture_output=True
+        ["verilator", *flags.split(), "--top-module", "simulated", *sources],
+        cwd=folder,
+        env=os.environ | make,
+        check=True,
+        capture_output=True,
     )
 
     config = json.loads((folder / "soc.json").read_text())

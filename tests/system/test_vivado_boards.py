@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
+
 from conftest import COMMAND, ROOT
 
 HERE = Path(__file__).parent

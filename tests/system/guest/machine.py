@@ -57,7 +57,7 @@ class Machine:
     def run(
         self, script: str, servers: list[list[str | Path]], has_iommu: bool, flags: str
     ) -> dict[str, tuple[int, str]]:
-        """Boots, with a card in slot 5 and up for each server. Returns the status and output of each `step` of `script`."""
+        """Boots, with a card from slot 5 up for each server. Returns the status and output of each `step`."""
         (self.root / "script").write_text(script)
         with (self.folder / "initramfs").open("wb") as archive:
             names = "\n".join(str(path.relative_to(self.root)) for path in self.root.rglob("*"))
