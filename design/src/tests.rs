@@ -25,7 +25,7 @@ fn changed(from: &str, to: &str) -> Result<Design, DesignError> {
 #[test]
 fn axes_keep_the_order_of_the_file() {
     let card = changed("tile = { x = 64, y = 32 }", "tile = { u = 8, a = 4 }\norder = ['a', 'u']").unwrap().card;
-    assert_eq!((card.axis("u"), card.axis("a"), card.order), (Some(0), Some(1), Order::COLUMN_MAJOR));
+    assert_eq!((&*card.axes[0].name, &*card.axes[1].name, card.order), ("u", "a", Order::COLUMN_MAJOR));
 }
 
 #[test]

@@ -134,7 +134,12 @@ impl Shared {
         if !state.has_leader {
             state.has_leader = true;
             drop(state);
-            let wake = self.transport.wait(timeout.min(LOOK_INTERVAL));
+            // A simulator reports its own hangs, and a look at it would make its cycles depend on the wall clock.
+            let wake = self.transport.wait(if self.transport.runs_unattended() {
+                timeout.min(LOOK_INTERVAL)
+            } else {
+                timeout
+            });
             state = self.queue();
             state.has_leader = false;
             state.hangs += u64::from(matches!(wake, Ok(Wake::Hang)));

@@ -152,6 +152,7 @@ fn a_view_stays_inside_its_tensor() {
     let inner = tensor.view(&[1..4, 2..6]).unwrap().view(&[1..3, 3..4]).unwrap();
     assert_eq!(Vec::from_iter(inner.read().unwrap().iter().copied()), [17, 23]);
     assert_eq!(tensor.view(&[4..4, 6..6]).unwrap().read().unwrap().len(), 0);
+    assert!(tensor.strided(0, &[0, 2], &[1, usize::MAX]).unwrap().write().unwrap().is_empty());
     assert!(format!("{inner:?}").starts_with("Tensor<u16>[2, 1] at 0x"));
 
     let backwards = std::ops::Range { start: 3, end: 2 };

@@ -110,11 +110,6 @@ impl Card {
         Shape::from_fn(|axis| self.axes.get(axis).map_or(1, |axis| axis.tile))
     }
 
-    /// The index of the axis called `name`.
-    pub fn axis(&self, name: &str) -> Option<usize> {
-        self.axes.iter().position(|axis| axis.name == name)
-    }
-
     /// The name of the axis that an operand's axis `own` follows. A scalar's one axis has none.
     pub fn axis_name(&self, operand: &Operand, own: usize) -> &str {
         operand.axes.get(own).map_or("scalar", |own| &self.axes[own.axis].name)
