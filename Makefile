@@ -12,14 +12,14 @@ demo:
 test:
 	@$(INSTALL) verilator iverilog yosys python
 	cargo test --workspace --locked
-	"$(TOOLS)/python/bin/pytest" -q
+	"$(TOOLS)/python/bin/pytest" -q -n 2
 
 test-system:
 	@$(INSTALL) verilator iverilog yosys nextpnr litex dtc tclsh python
 	@bash scripts/install-guest.sh
 	bash scripts/build-for-arm.sh
 	cargo test --locked --test random_jobs -- --ignored
-	"$(TOOLS)/python/bin/pytest" -q --durations 10 tests/system
+	"$(TOOLS)/python/bin/pytest" -q -n 2 --dist loadfile tests/system
 
 soak:
 	@$(INSTALL) verilator

@@ -271,4 +271,27 @@ pub(crate) mod tests {
         let layout = card.fixed_layout(&card.operands[0]).unwrap();
         assert_eq!((layout.pitch_words[1], layout.words), (3, 30));
     }
+
+    #[test]
+    fn each_limit_of_a_description_is_held() {
+        let is_plausible = |change: fn(&mut Card)| {
+            let mut card = stencil_card();
+            change(&mut card);
+            Card::decode(&card.encode()).is_ok()
+        };
+        assert!(is_plausible(|card| card.operands = vec![card.operands[0].clone(); 12]));
+        assert!(!is_plausible(|card| card.operands = vec![card.operands[0].clone(); 13]));
+        assert!(!is_plausible(|card| card.operands[0].axes[0].axis = 2));
+        assert!(!is_plausible(|card| card.operands[0].axes[0].scale = 0));
+        assert!(!is_plausible(|card| card.operands[0].format = Format::Raw { buffer_bytes: MAX_BUFFER_BYTES + 8 }));
+        assert!(!is_plausible(|card| card.axes[0].multiple = 0));
+    }
+
+    #[test]
+    fn an_axis_that_one_tile_spans_interrupts_nothing() {
+        let mut card = Card { operands: vec![operand("sums", Direction::Output, &[0])], ..stencil_card() };
+        assert!(card.interrupted_output(Order::ROW_MAJOR).is_some());
+        card.axes[0].is_whole = true;
+        assert!(card.interrupted_output(Order::ROW_MAJOR).is_none());
+    }
 }

@@ -170,4 +170,21 @@ mod tests {
             assert_eq!(encode(element, text), None, "{text} as {element}");
         }
     }
+
+    #[test]
+    fn each_type_has_its_name_and_gives_back_its_numbers() {
+        for element in Element::ALL {
+            let name = alloc::format!("{element}");
+            assert_eq!((Element::from_name(&name), name[1..].parse()), (Some(element), Ok(8 * element.bytes())));
+            assert_eq!((element.is_float(), element.is_signed()), (name.starts_with('f'), name.starts_with('i')));
+            let text = if element.is_float() {
+                "-2.5"
+            } else if element.is_signed() {
+                "-100"
+            } else {
+                "200"
+            };
+            assert_eq!(alloc::format!("{}", element.decode(element.encode(text.parse().unwrap()).unwrap())), text);
+        }
+    }
 }

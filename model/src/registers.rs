@@ -183,3 +183,18 @@ impl Counter {
         COUNTERS + 0x40 * (finished % 2) + 8 * self as u32
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_is_read_from_its_own_bits_only() {
+        for &field in Status::ALL {
+            let ones = (1 << field.bits()) - 1;
+            assert_eq!([field.of(u32::MAX), field.of(!(ones << field as u32))], [ones, 0], "{field:?}");
+        }
+        assert_eq!([0, 3].map(|code| Fault::of(code << Status::Fault as u32)), [None, Some(Fault::Abort)]);
+        assert!(Command::ALL.iter().all(|&command| command.mask() == 2u32.pow(command as u32)));
+    }
+}

@@ -142,4 +142,22 @@ mod tests {
             assert_eq!(open, [], "{scheme} ends with a transfer open");
         }
     }
+
+    #[test]
+    fn each_tile_is_imported_computed_and_exported_in_turn() {
+        for scheme in Scheme::ALL {
+            assert_eq!(alloc::format!("{scheme}").parse(), Ok(scheme));
+            let mut stages = [0; 4];
+            for action in scheme.schedule(4) {
+                let (tile, stage) = match action {
+                    Action::Import { tile, .. } => (tile, 0),
+                    Action::Compute { tile, .. } => (tile, 1),
+                    Action::Export { tile, .. } => (tile, 2),
+                    Action::Wait(_) => continue,
+                };
+                assert_eq!(core::mem::replace(&mut stages[tile as usize], stage + 1), stage, "{scheme} {action:?}");
+            }
+            assert_eq!(stages, [3; 4]);
+        }
+    }
 }

@@ -18,7 +18,7 @@ mod memory;
 pub mod predict;
 mod profile;
 mod register_port;
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 mod serve;
 mod simulator;
 mod store;
@@ -32,7 +32,7 @@ pub use array::{Array, Header, Uploaded};
 pub use dut::Build;
 pub use memory::Tally;
 pub use profile::{ChannelOrder, Profile};
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 pub use serve::serve;
 pub use simulator::Simulator;
 use tilewright_design::{Design, DesignError};

@@ -28,10 +28,10 @@ pub fn serve(arguments: &Arguments) -> Result<Report> {
     let (options, wave) = arguments.sim.options(arguments.memory)?;
     let simulator = Simulator::new(&arguments.design.load()?, &options)?;
     let announce = || eprintln!("Waiting for a virtual machine at {}.", arguments.socket.display());
-    #[cfg(target_os = "linux")]
+    #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
     let served = tilewright_sim::serve(&simulator, &arguments.socket, announce).map_err(anyhow::Error::from);
-    #[cfg(not(target_os = "linux"))]
-    let served = Err(anyhow::anyhow!("vfio-user needs Linux"));
+    #[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
+    let served = Err(anyhow::anyhow!("vfio-user needs 64-bit Linux"));
 
     let tally = simulator.tally();
     drop(simulator);

@@ -123,12 +123,12 @@ pub fn open(name: &str) -> Result<Arc<dyn Transport>, Error> {
     };
     let open = || -> Result<Arc<dyn Transport>, OpenError> {
         Ok(match kind {
-            #[cfg(target_os = "linux")]
+            #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
             "vfio" => Arc::new(linux::Vfio::open(place, value_of("interrupt")?)?),
             #[cfg(target_os = "linux")]
             "uio" => Arc::new(linux::Uio::open(place, value_of("memory")?)?),
             "serial" => Arc::new(serial::Serial::open(place, value_of("baud")?)?),
-            _ => return Err("a card is named serial:PORT or, on Linux, vfio:ADDRESS or uio:NAME".into()),
+            _ => return Err("a card is named serial:PORT or, on Linux, uio:NAME or, with 64 bits, vfio:ADDRESS".into()),
         })
     };
     open().map_err(|error| match error {

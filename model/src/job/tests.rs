@@ -185,3 +185,39 @@ fn a_parameter_is_given_or_has_a_default() {
     card.params[0].default = None;
     assert_refused(&plain(), &card, "`gain` has no default");
 }
+
+#[test]
+fn each_other_refusal_names_its_cause() {
+    let with_src = |change: fn(&mut Binding)| {
+        let mut job = plain();
+        change(&mut job.bindings[0]);
+        job
+    };
+    let (card, corner) = (stencil_card(), Coverage::Region(Tile { offset: [0].into(), shape: [4, 4].into() }));
+    assert_refused(&with_src(|src| src.tensor.layout.pitch_bytes[0] = 2), &card, "elements of 2 bytes");
+    assert_refused(&with_src(|src| src.tensor.layout.pitch_bytes[0] = 0), &raw_card(), "elements of 0 bytes");
+    assert_refused(&with_src(|src| src.tensor.shape[2] = 2), &card, "more axes");
+    assert_refused(&with_src(|src| src.halo = Some(Halo::uniform(3, 1))), &raw_card(), "more axes");
+    assert_refused(
+        &Job { coverage: corner, ..with_src(|src| src.offset = Some([0, 0, 1].into())) },
+        &card,
+        "more axes",
+    );
+    assert_refused(&Job { order: Order::new(&[2, 0, 1]), ..plain() }, &card, "more axes");
+    assert_refused(&with_src(|src| src.offset = Some([1].into())), &card, "needs a job over a region");
+    assert_refused(&Job { coverage: corner, ..with_src(|src| src.offset = Some([37].into())) }, &card, "37..41 on x");
+    let one_tile = Coverage::OneTile(Tile { offset: [0].into(), shape: [4, 4].into() });
+    assert_refused(&Job { coverage: one_tile, tile: Some([4, 4].into()), ..plain() }, &card, "no second tile");
+}
+
+#[test]
+fn a_limit_itself_is_allowed() {
+    let mut card = Card { kernel: KernelKind::Copy, ..raw_card() };
+    assert!(plain().plan(&card).is_ok());
+    (card.kernel, card.operands[0].format) = (KernelKind::Hardware, Format::Raw { buffer_bytes: 1 << 24 });
+    card.operands[0].halo = Halo::uniform(1, 1024);
+    assert!(plain().plan(&card).is_ok());
+    (card.axes[0].is_fixed, card.axes[1].is_whole) = (true, true);
+    let ragged = Job { coverage: Coverage::OneTile(Tile { offset: [0].into(), shape: [3, 8].into() }), ..plain() };
+    assert_eq!(ragged.plan(&card).unwrap().tile, [16, 8].into());
+}

@@ -1,13 +1,16 @@
 //! Cards that the Linux kernel lends to a process: PCI functions through VFIO, and SoC peripherals through UIO.
 
 mod files;
+#[cfg_attr(not(target_pointer_width = "64"), expect(dead_code, reason = "there is no VFIO to use all of it"))]
 mod pci;
 mod u_dma_buf;
 mod uio;
+#[cfg(target_pointer_width = "64")]
 mod vfio;
 
 pub use pci::{locked_memory_advice, locked_memory_limit};
 pub(super) use uio::Uio;
+#[cfg(target_pointer_width = "64")]
 pub(super) use vfio::Vfio;
 
 /// A card on this machine.
