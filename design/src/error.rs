@@ -44,7 +44,11 @@ pub fn deserialize<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, De
         let problem = match key {
             Some(key) if key == "." => with_nearest(error.message()),
             Some(key) => format!("{key}: {}", with_nearest(error.message())),
-            None => format!("{} in `{:.80}`", error.message(), text.lines().nth(line).unwrap_or_default().trim()),
+            None => format!(
+                "{} in `{:.80}`",
+                error.message(),
+                text.lines().nth(line).unwrap_or_default().trim().replace(char::is_control, " ")
+            ),
         };
         DesignError::Malformed { path: path.into(), line: line + 1, problem }
     };

@@ -38,3 +38,13 @@ impl Card {
         self.operands.iter().map(|operand| operand.direction).enumerate().map(route).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::card::tests::stencil_card;
+
+    #[test]
+    fn doubled_operands_have_buffers_of_their_own() {
+        assert!(stencil_card().routes().into_iter().map(|route| route.buffers).eq([[0, 1], [3, 2]]));
+    }
+}

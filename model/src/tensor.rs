@@ -250,4 +250,12 @@ mod tests {
         assert_eq!(tensor.read::<i16>(&memory, [2, 0].into()), None);
         assert_eq!(tensor.read::<u8>(&memory, [0, 0].into()), None);
     }
+
+    #[test]
+    fn an_address_is_found_in_its_row_and_interleaved_rows_are_not_nested() {
+        let tensor = Tensor { address: 10, shape: [4, 3].into(), layout: Layout::spaced(2, 5, 0) };
+        assert_eq!(tensor.find(&(35..36)), Some(([2, 2, 0, 0, 0, 0, 0, 0], 30..38)));
+        assert!(tensor.is_nested() && !Tensor { shape: [6, 3].into(), ..tensor }.is_nested());
+        assert_eq!(tensor.sub_tensor(Tile { offset: [3].into(), shape: [9].into() }).whole.shape, [9].into());
+    }
 }

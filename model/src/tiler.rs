@@ -148,4 +148,10 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn only_the_last_tile_is_ragged() {
+        let tiler = Tiler::new([10].into(), [4].into()).unwrap();
+        assert!(tiler.tiles(Order::ROW_MAJOR).map(|tile| tile.shape[0]).eq([4, 4, 2]));
+    }
 }

@@ -75,6 +75,7 @@ def test_the_tutorial_and_the_manuals_code(repository, from_git, tmp_path):
 
     code = [block for page in ["tutorial", "driver"] for block in blocks(f"docs/{page}.md", "rust")]
     modules = [f"mod block{number} {{\n{block}}}\n" for number, block in enumerate(code)]
+    (tmp_path / "peaks/src").mkdir()
     (tmp_path / "peaks/src/lib.rs").write_text("#![cfg(test)]\n#![deny(warnings)]\n" + "".join(modules))
     (tmp_path / "peaks/host.toml").write_text(blocks("docs/driver.md", "toml")[0])
     # The same versions of the dependencies, so that they are not built again.

@@ -221,3 +221,33 @@ fn a_limit_itself_is_allowed() {
     let ragged = Job { coverage: Coverage::OneTile(Tile { offset: [0].into(), shape: [3, 8].into() }), ..plain() };
     assert_eq!(ragged.plan(&card).unwrap().tile, [16, 8].into());
 }
+
+#[test]
+fn scale_and_padding_decide_the_tensor_and_its_steps() {
+    let mut card = stencil_card();
+    (card.operands[0].padding, card.operands[1].axes[0].scale) = (Padding::None, 2);
+    let shapes = [0, 1].map(|operand| card.operands[operand].tensor_shape([40, 8].into()));
+    assert_eq!(shapes, [[42, 10].into(), [80, 8].into()]);
+    let plan = Job::of_dense(shapes.map(|shape| (shape, 1))).plan(&card).unwrap();
+    assert_eq!(plan.step_touching(&card, 1, 4096 + 33, 1), Some(1));
+}
+
+#[test]
+fn a_descriptor_is_rewritten_only_where_it_changes() {
+    let card = Card { address_bits: 64, ..stencil_card() };
+    let mut shadow = crate::descriptor::Shadow::new(&card);
+    let mut written = |address: u64| {
+        let (plan, mut values) = (job(dense(0, [40, 20]), dense(address, [40, 20])).plan(&card).unwrap(), vec![]);
+        shadow
+            .update(&card, &plan, |_, value| {
+                values.push(value);
+                Ok::<_, ()>(())
+            })
+            .unwrap();
+        values
+    };
+    written(0x1_0000_1000);
+    assert_eq!([0x1_0000_1000, 0x1_0000_2000, 0x2_0000_2000].map(written), [vec![], vec![0x2000], vec![2]]);
+    let empty = job(dense(0, [0, 20]), dense(4096, [0, 20])).plan(&card).unwrap();
+    assert_eq!(crate::descriptor::registers(&card, &empty), []);
+}

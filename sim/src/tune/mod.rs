@@ -3,6 +3,7 @@
 mod trial;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use tilewright_design::{Design, Tiling};
 use tilewright_model::{Axis, Job, Order, Scheme, Shape};
 pub use trial::Trial;
@@ -50,24 +51,16 @@ impl Space {
     /// Each tiling that the design and `job` allow within `budget` block RAMs, the fastest first.
     /// Of two that are within a thousandth of each other, the one with less RAM counts as faster.
     pub fn search(&self, predictor: &Predictor, job: &Job, budget: u64) -> Result<Vec<Candidate>, SimError> {
-        let mut candidates = Vec::new();
-        for (sizes, &scheme) in self.sizes.iter().multi_cartesian_product().cartesian_product(&self.schemes) {
-            let tile = Shape::from_fn(|axis| sizes.get(axis).map_or(1, |size| **size));
-            let Ok(design) = predictor.design.with_tiling(Tiling { tile, scheme, order: predictor.design.card.order })
-            else {
-                continue;
-            };
-            let Ok(plan) = job.plan(&design.card) else { continue };
-            let block_rams = block_rams(&design)?;
-            for order in orders(design.card.order, plan.tiler.grid()).filter(|_| block_rams <= budget) {
-                let plan = Job { order: Some(order), ..job.clone() }.plan(&design.card);
-                let Some(plan) = plan.ok().filter(|_| design.card.interrupted_output(order).is_none()) else {
-                    continue;
-                };
-                let prediction = Predictor { design: &design, ..*predictor }.predict(&plan);
-                candidates.push(Candidate { tiling: Tiling { tile, scheme, order }, block_rams, prediction });
-            }
-        }
+        let tiles = self.sizes.iter().multi_cartesian_product();
+        let tiles = tiles.map(|sizes| Shape::from_fn(|axis| sizes.get(axis).map_or(1, |size| **size)));
+        let order = predictor.design.card.order;
+        let tilings = Vec::from_iter(tiles.cartesian_product(&self.schemes).map(|(tile, &scheme)| Tiling {
+            tile,
+            scheme,
+            order,
+        }));
+        let found = tilings.into_par_iter().map(|tiling| in_each_order(predictor, job, tiling, budget));
+        let mut candidates = found.collect::<Result<Vec<_>, _>>()?.concat();
         let best = candidates.iter().map(|candidate| candidate.prediction.cycles).min().unwrap_or(0);
         candidates.sort_by_key(|candidate| {
             let cycles = candidate.prediction.cycles;
@@ -75,6 +68,19 @@ impl Space {
         });
         Ok(candidates)
     }
+}
+
+/// None if `tiling` is illegal or takes too much RAM.
+fn in_each_order(predictor: &Predictor, job: &Job, tiling: Tiling, budget: u64) -> Result<Vec<Candidate>, SimError> {
+    let Ok(design) = predictor.design.with_tiling(tiling) else { return Ok(Vec::new()) };
+    let Ok(plan) = job.plan(&design.card) else { return Ok(Vec::new()) };
+    let block_rams = block_rams(&design)?;
+    let candidates = orders(tiling.order, plan.tiler.grid()).filter(|_| block_rams <= budget).filter_map(|order| {
+        let plan = Job { order: Some(order), ..job.clone() }.plan(&design.card).ok()?;
+        let prediction = Predictor { design: &design, ..*predictor }.predict(&plan);
+        Some(Candidate { tiling: Tiling { order, ..tiling }, block_rams, prediction })
+    });
+    Ok(candidates.collect())
 }
 
 /// Those of `candidates`, which are the fastest first, that no other beats in both RAM and time.
