@@ -268,4 +268,9 @@ mod tests {
         }
         assert!(end <= DESCRIPTION && card.encode().len() <= DESCRIPTION_BYTES as usize);
     }
+
+    #[test]
+    fn a_skip_is_as_wide_as_the_last_byte_of_its_buffer() {
+        assert_eq!(Field::Operand { operand: 1, field: OperandField::Skip }.bits(&stencil_card()), 7);
+    }
 }

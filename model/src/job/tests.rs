@@ -251,3 +251,17 @@ fn a_descriptor_is_rewritten_only_where_it_changes() {
     let empty = job(dense(0, [0, 20]), dense(4096, [0, 20])).plan(&card).unwrap();
     assert_eq!(crate::descriptor::registers(&card, &empty), []);
 }
+
+#[test]
+fn a_row_is_limited_in_bytes_and_only_plain_operands_work_in_place() {
+    let wide = Job::of_dense([([40_000].into(), 2); 2]);
+    assert_refused(&wide, &raw_card(), "80000 bytes on x");
+
+    let square = dense(0, [16, 16]);
+    let mut card = pointwise_card();
+    card.operands[1].axes.reverse();
+    assert_refused(&job(square, square), &card, "`dst` overlaps `src`");
+    let mut card = pointwise_card();
+    card.operands.iter_mut().for_each(|operand| operand.axes[0].scale = 2);
+    assert_refused(&job(square, square), &card, "`dst` overlaps `src`");
+}
