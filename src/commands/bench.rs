@@ -21,7 +21,7 @@ const ENGINE: &str = include_str!("../../benches/engine.toml");
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A TOML file of [[workload]] tables
+    /// A TOML file of `[[workload]]` tables
     workloads: PathBuf,
     /// A raw design with one input and one output, in place of the standard engine
     #[arg(long)]

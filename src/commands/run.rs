@@ -32,7 +32,7 @@ pub struct Arguments {
     /// On a card, the seconds that one tile may take
     #[arg(long, value_name = "SECONDS", default_value_t = 10)]
     timeout: u64,
-    /// The simulated memory: near, ddr, pcie, hostile, or latency=N,open_bursts=N,burst_cycles=N [default: ddr]
+    /// The simulated memory: near, ddr, pcie, hostile, or latency=N,open_bursts=N,burst_cycles=N; by default ddr
     #[arg(long)]
     memory: Option<Profile>,
     /// Write the job's timeline to this file, which Perfetto opens

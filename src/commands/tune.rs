@@ -19,7 +19,7 @@ use crate::progress;
 pub struct Arguments {
     #[command(flatten)]
     job: predict::Arguments,
-    /// The most block RAMs of 18 kbit that the engine may take [default: as many as it takes now]
+    /// The most block RAMs of 18 kbit that the engine may take; by default as many as it takes now
     #[arg(long, value_name = "N")]
     brams: Option<u64>,
     /// Confirm this many of the best in simulation

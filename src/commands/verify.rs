@@ -29,7 +29,7 @@ pub struct Arguments {
     /// The same, as a fraction of the right one
     #[arg(long, default_value_t = 0.0)]
     relative_tolerance: f64,
-    /// The number of jobs [default: 40, or 4 with --in]
+    /// The number of jobs; by default 40, or 4 with --in
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     jobs: Option<u32>,
     /// The simulated memory
