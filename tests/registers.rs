@@ -21,12 +21,14 @@ fn the_cycle_counter_runs_from_the_start_command_to_the_interrupt() {
     let tensors =
         blocks.iter().map(|block| Tensor { address: block.bus_address(), shape, layout: Layout::dense(1, shape) });
     let job = Job { bindings: tensors.map(Binding::from).collect(), ..Job::default() };
+    // SAFETY: the engine has no driver, and nothing refers to its memory.
+    let write = |offset, value| unsafe { engine.write(offset, value) }.unwrap();
     for (offset, value) in descriptor::registers(&design.card, &job.plan(&design.card).unwrap()) {
-        engine.write(offset, value).unwrap();
+        write(offset, value);
     }
-    engine.write(Register::InterruptEnable as u32, 1).unwrap();
+    write(Register::InterruptEnable as u32, 1);
 
-    engine.write(Register::Command as u32, Command::Start.mask()).unwrap();
+    write(Register::Command as u32, Command::Start.mask());
     // The write returns one cycle after the handshake of its data.
     let start = engine.tally().cycles - 1;
     assert_eq!(engine.wait(PATIENCE).unwrap(), Wake::Interrupt);
@@ -39,13 +41,15 @@ fn the_cycle_counter_runs_from_the_start_command_to_the_interrupt() {
 fn a_job_outside_its_tensors_ends_with_no_traffic() {
     let design = raw_copy("double");
     let engine = Simulator::new(&design, &options(Profile::Near, 1)).unwrap();
+    // SAFETY: the engine has no driver, and nothing refers to its memory.
+    let write = |offset, value| unsafe { engine.write(offset, value) }.unwrap();
     for field in descriptor::Field::all(&design.card) {
         let is_outside = matches!(field, descriptor::Field::Operand { field: descriptor::OperandField::Outside, .. });
         let is_size = matches!(field, descriptor::Field::Axis { field: descriptor::AxisField::LastSize, .. });
-        engine.write(field.offset(), (is_outside || is_size).into()).unwrap();
+        write(field.offset(), (is_outside || is_size).into());
     }
-    engine.write(Register::InterruptEnable as u32, 1).unwrap();
-    engine.write(Register::Command as u32, Command::Start.mask()).unwrap();
+    write(Register::InterruptEnable as u32, 1);
+    write(Register::Command as u32, Command::Start.mask());
     assert_eq!(engine.wait(PATIENCE).unwrap(), Wake::Interrupt);
     assert_eq!(engine.read(Register::Status as u32).unwrap(), idle_after(1));
     assert_eq!(engine.tally().read_bursts + engine.tally().write_beats, 0);

@@ -24,7 +24,12 @@ struct Posted {
 
 impl Posted {
     fn deliver(&self) -> Result<(), TransportError> {
-        self.writes.lock().unwrap().drain(..).try_for_each(|(offset, value)| self.simulator.write(offset, value))
+        // SAFETY: whoever posted each write has answered for it.
+        self.writes
+            .lock()
+            .unwrap()
+            .drain(..)
+            .try_for_each(|(offset, value)| unsafe { self.simulator.write(offset, value) })
     }
 }
 
@@ -34,13 +39,18 @@ impl Registers for Posted {
         self.deliver().and_then(|()| self.simulator.read(offset))
     }
 
-    fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
+    unsafe fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
         self.writes.lock().unwrap().push((offset, value));
         Ok(())
     }
+
+    fn take_over(&self) {
+        self.simulator.take_over();
+    }
 }
 
-impl Transport for Posted {
+// SAFETY: writes arrive in order and before any read, and only one device is made of it.
+unsafe impl Transport for Posted {
     fn allocate(&self, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError> {
         self.simulator.allocate(bytes, address_bits)
     }

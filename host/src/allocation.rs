@@ -68,9 +68,14 @@ pub(crate) struct Claim {
 }
 
 impl Allocation {
-    pub fn new(memory: Box<dyn DmaMemory>, bytes: usize, device: u64) -> Self {
+    /// Refuses `memory` unless it has `bytes` and starts at a multiple of `alignment`.
+    pub fn new(memory: Box<dyn DmaMemory>, bytes: usize, alignment: usize, device: u64) -> Result<Self, Error> {
+        let (found, address) = (memory.bytes().len(), memory.bytes().addr().get());
+        if found < bytes || !address.is_multiple_of(alignment) {
+            return Err(Error::UnfitMemory { wanted: bytes, alignment, found, address });
+        }
         let state = State { claims: [0; 4], unseen: Some((Side::Cpu, 0..bytes)) };
-        Self { memory, owner: None, device, state: Mutex::new(state) }
+        Ok(Self { memory, owner: None, device, state: Mutex::new(state) })
     }
 
     pub fn holding(self, owner: Box<dyn Any + Send + Sync>) -> Self {

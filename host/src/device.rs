@@ -31,6 +31,7 @@ impl Device {
     }
 
     /// Reads the engine's description of itself, and stops whatever it was doing.
+    /// An older device on the same engine fails with [`Error::TakenOver`] from then on.
     pub fn new(transport: impl Transport + 'static) -> Result<Self, Error> {
         Self::over(Arc::new(transport))
     }
@@ -75,7 +76,8 @@ impl Device {
     }
 
     pub(crate) fn allocate(&self, bytes: usize) -> Result<Allocation, Error> {
-        Ok(Allocation::new(self.shared().transport.allocate(bytes, self.card().address_bits)?, bytes, self.id()))
+        let memory = self.shared().transport.allocate(bytes, self.card().address_bits)?;
+        Allocation::new(memory, bytes, size_of::<u64>(), self.id())
     }
 
     pub(crate) fn shared(&self) -> &Arc<Shared> {

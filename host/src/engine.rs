@@ -21,7 +21,24 @@ pub trait Registers {
     fn read(&self, offset: u32) -> Result<u32, TransportError>;
 
     /// Writes the register at `offset`.
-    fn write(&self, offset: u32, value: u32) -> Result<(), TransportError>;
+    ///
+    /// # Safety
+    ///
+    /// A write can start a job, which reads and writes memory behind the compiler's back. The caller owns the memory
+    /// of any job that it starts, and changes nothing that a driver of the engine relies on: the descriptor, the jobs
+    /// that have been started, or the fault.
+    ///
+    /// ```compile_fail,E0133
+    /// # use tilewright_model::registers::{Command, Register};
+    /// fn start_again(engine: &impl tilewright_host::Registers) {
+    ///     engine.write(Register::Command as u32, Command::Start.mask()).unwrap();
+    /// }
+    /// ```
+    unsafe fn write(&self, offset: u32, value: u32) -> Result<(), TransportError>;
+
+    /// A new driver is about to use the engine through this value. Where several values reach one engine, as the clones
+    /// of a simulator do, the one that took over before must fail every access from now on, with [`Error::TakenOver`].
+    fn take_over(&self) {}
 }
 
 impl<R: Registers + ?Sized> Registers for Arc<R> {
@@ -29,8 +46,13 @@ impl<R: Registers + ?Sized> Registers for Arc<R> {
         R::read(self, offset)
     }
 
-    fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
-        R::write(self, offset, value)
+    unsafe fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { R::write(self, offset, value) }
+    }
+
+    fn take_over(&self) {
+        R::take_over(self);
     }
 }
 
@@ -89,9 +111,12 @@ pub struct Finished {
 
 impl<R: Registers> Engine<R> {
     /// Reads the engine's description of itself, enables its interrupt, and [aborts](Engine::abort) whatever it does.
+    /// It [takes over](Registers::take_over) from any driver before it.
     pub fn new(registers: R) -> Result<Self, Error> {
+        registers.take_over();
         let card = read_card(&registers)?;
-        registers.write(Register::InterruptEnable as u32, 1)?;
+        // SAFETY: this starts no job, and no other driver is left.
+        unsafe { registers.write(Register::InterruptEnable as u32, 1) }?;
         let (shadow, started) = (Shadow::new(&card), VecDeque::new());
         let mut engine =
             Self { registers, card, shadow, described: None, started, finished: 0, status: 0, is_stopping: false };
@@ -119,7 +144,8 @@ impl<R: Registers> Engine<R> {
     /// # Safety
     ///
     /// The plan was made for this card. Until the job is reported as ended, the engine may read its inputs and write
-    /// its outputs. Caches are the caller's to clean and to invalidate.
+    /// its outputs. Caches are the caller's to clean and to invalidate. The registers are the engine's own, and
+    /// nothing else has written them since [`Engine::new`].
     ///
     /// # Panics
     ///
@@ -127,7 +153,8 @@ impl<R: Registers> Engine<R> {
     pub unsafe fn start(&mut self, plan: &Arc<Plan>) -> Result<(), Error> {
         assert!(self.has_room() && plan.tiler.count() > 0, "a job needs room and tiles");
         if !self.described.take().is_some_and(|described| Arc::ptr_eq(&described, plan)) {
-            self.shadow.update(&self.card, plan, |offset, value| self.registers.write(offset, value))?;
+            // SAFETY: there is room, so no job waits in these registers.
+            self.shadow.update(&self.card, plan, |offset, value| unsafe { self.registers.write(offset, value) })?;
         }
         self.described = Some(plan.clone());
         self.started.push_back(plan.clone());
@@ -201,7 +228,8 @@ impl<R: Registers> Engine<R> {
     }
 
     fn command(&self, command: Command) -> Result<(), Error> {
-        Ok(self.registers.write(Register::Command as u32, command.mask())?)
+        // SAFETY: this is the engine's driver, and only `start` starts a job, whose caller lends the memory.
+        Ok(unsafe { self.registers.write(Register::Command as u32, command.mask()) }?)
     }
 
     fn read_wide(&self, offset: u32, bits: u32) -> Result<u64, Error> {

@@ -29,6 +29,12 @@ pub enum Error {
     DeviceLost,
     #[error("the engine was reset while it was open; open it again")]
     DeviceReset,
+    #[error("the engine has been opened again since; use the newer device")]
+    TakenOver,
+    #[error(
+        "the transport is faulty: asked for {wanted} bytes aligned to {alignment}, it gave {found} at {address:#x}"
+    )]
+    UnfitMemory { wanted: usize, alignment: usize, found: usize, address: usize },
     #[error("{device} is busy: another process has it open, or this one still holds it or a tensor of it")]
     Busy { device: String },
     #[error("{device}: {problem}")]
@@ -90,7 +96,7 @@ pub enum Error {
 
 impl From<TransportError> for Error {
     fn from(error: TransportError) -> Self {
-        Self::Transport(Arc::new(error))
+        error.downcast().map_or_else(|error| Self::Transport(Arc::new(error)), |error| *error)
     }
 }
 

@@ -50,12 +50,12 @@ impl Device {
         let mapping = unsafe { self.shared().transport.map(contents, self.card().address_bits) }?;
         let is_copy = mapping.is_none();
         let allocation = match mapping {
-            Some(memory) => Allocation::new(memory, bytes, self.id()),
+            Some(memory) => Allocation::new(memory, bytes, align_of::<T>(), self.id())?,
             None => self.allocate(bytes)?,
         };
         if is_copy {
             // SAFETY: both are `bytes` long, and the allocation is new.
-            unsafe { allocation.memory.pointer().copy_from_nonoverlapping(contents.cast(), bytes) };
+            unsafe { allocation.memory.bytes().cast::<u8>().copy_from_nonoverlapping(contents.cast(), bytes) };
         }
         let tensor = Tensor::dense(allocation.holding(Box::new(owner)).into(), shape);
         Ok(Mapped { tensor, is_copy, buffer: PhantomData })
@@ -80,7 +80,7 @@ impl<T: Scalar, B: AsMut<[T]> + Send + 'static> Mapped<T, B> {
         let mut buffer = *unsafe { Box::from_raw(std::mem::ManuallyDrop::new(*owner).0.as_ptr()) };
         if let Some(copy) = copy {
             // SAFETY: these are the allocation's bytes, which nothing else uses.
-            let bytes = unsafe { std::slice::from_raw_parts(copy.pointer().as_ptr(), array.bytes.len()) };
+            let bytes = unsafe { std::slice::from_raw_parts(copy.bytes().cast::<u8>().as_ptr(), array.bytes.len()) };
             bytemuck::cast_slice_mut(buffer.as_mut()).copy_from_slice(bytes);
         }
         Ok(buffer)

@@ -24,7 +24,8 @@ impl Mmio {
 
     /// # Safety
     ///
-    /// `base` is an aligned mapping of [`Mmio::BYTES`] of device memory, which outlives the result.
+    /// `base` is an aligned mapping of [`Mmio::BYTES`] of device memory, which outlives the result. No other
+    /// driver uses that engine meanwhile.
     pub const unsafe fn new(base: NonNull<u32>) -> Self {
         Self(base)
     }
@@ -42,7 +43,7 @@ impl Registers for Mmio {
         Ok(u32::from_le(value))
     }
 
-    fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
+    unsafe fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
         barrier();
         // SAFETY: the register lies in the mapping.
         unsafe { self.register(offset).write_volatile(value.to_le()) };

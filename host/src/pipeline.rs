@@ -128,7 +128,7 @@ impl Step<'_> {
         let transport = &self.pipeline.job.device.shared().transport;
         let rows = bytemuck::cast_slice_mut::<T, u8>(&mut scalars).chunks_mut(window.rows.row_bytes() as usize);
         for (pointer, row) in window.pointers().zip(rows) {
-            transport.write(Register::WindowPointer as u32, pointer)?;
+            self.write_window(Register::WindowPointer, pointer)?;
             for bytes in row.chunks_mut(4) {
                 bytes.copy_from_slice(&transport.read(Register::WindowData as u32)?.to_le_bytes()[..bytes.len()]);
             }
@@ -151,20 +151,24 @@ impl Step<'_> {
             });
         }
         let scalars: Vec<_> = tile.iter().copied().collect();
-        let transport = &self.pipeline.job.device.shared().transport;
         for (pointer, row) in
             window.pointers().zip(bytemuck::cast_slice::<T, u8>(&scalars).chunks(window.rows.row_bytes() as usize))
         {
-            transport.write(Register::WindowPointer as u32, pointer)?;
+            self.write_window(Register::WindowPointer, pointer)?;
             for bytes in row.chunks(4) {
-                transport.write(
-                    Register::WindowData as u32,
+                self.write_window(
+                    Register::WindowData,
                     bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)),
                 )?;
             }
         }
         self.pipeline.unwritten.iter_mut().for_each(|unwritten| unwritten.retain(|&output| output != window.operand));
         Ok(())
+    }
+
+    fn write_window(&self, register: Register, value: u32) -> Result<(), Error> {
+        // SAFETY: the window's registers reach only the engine's own buffers.
+        Ok(unsafe { self.pipeline.job.device.shared().transport.write(register as u32, value) }?)
     }
 
     fn window<T: Scalar>(&self, name: &str, direction: Direction) -> Result<Window, Error> {

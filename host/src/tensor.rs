@@ -160,7 +160,7 @@ impl<T: Scalar> Tensor<T> {
         let strides: Vec<_> =
             shape.iter().zip(strides).map(|(&size, &stride)| if len == 0 || size == 1 { 0 } else { stride }).collect();
         (
-            allocation.memory.pointer().as_ptr().cast::<T>().wrapping_add(*start),
+            allocation.memory.bytes().as_ptr().cast::<T>().wrapping_add(*start),
             len,
             IxDyn(shape).strides(IxDyn(&strides)),
         )

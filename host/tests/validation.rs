@@ -30,7 +30,7 @@ impl Registers for Described {
         })
     }
 
-    fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
+    unsafe fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
         if offset == Register::Command as u32 && value != Command::Acknowledge.mask() {
             self.1.store(value == Command::Abort.mask(), Ordering::Relaxed);
         }
@@ -38,22 +38,26 @@ impl Registers for Described {
     }
 }
 
-struct Leaked(usize);
+struct Leaked {
+    address: usize,
+    bytes: usize,
+}
 
-// SAFETY: the memory is zeroed, aligned and never freed.
+// SAFETY: the memory is zeroed and never freed.
 unsafe impl DmaMemory for Leaked {
-    fn pointer(&self) -> NonNull<u8> {
-        NonNull::new(self.0 as *mut u8).unwrap()
+    fn bytes(&self) -> NonNull<[u8]> {
+        NonNull::slice_from_raw_parts(NonNull::new(self.address as *mut u8).unwrap(), self.bytes)
     }
 
     fn bus_address(&self) -> u64 {
-        self.0 as u64
+        self.address as u64
     }
 }
 
-impl Transport for Described {
+// SAFETY: there is no engine, so nothing but the CPU touches the memory.
+unsafe impl Transport for Described {
     fn allocate(&self, bytes: usize, _: u32) -> Result<Box<dyn DmaMemory>, TransportError> {
-        Ok(Box::new(Leaked(vec![0u64; bytes / 8 + 1].leak().as_mut_ptr() as usize)))
+        Ok(Box::new(Leaked { address: vec![0u64; bytes / 8 + 1].leak().as_mut_ptr() as usize, bytes }))
     }
 
     fn wait(&self, _: Duration) -> Result<Wake, TransportError> {

@@ -68,6 +68,11 @@ impl Checker {
         self.jobs.push_back(self.directions.iter().copied().zip(touched).collect());
     }
 
+    /// Their driver will never report their ends.
+    pub fn forget_jobs(&mut self) {
+        self.jobs.clear();
+    }
+
     /// Returns whether that was the last.
     pub fn end_job(&mut self) -> bool {
         self.jobs.pop_front();

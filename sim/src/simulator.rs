@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use tilewright_design::Design;
-use tilewright_host::{DmaMemory, Registers, Transport, TransportError, Wake};
+use tilewright_host::{DmaMemory, Error, Registers, Transport, TransportError, Wake};
 use tilewright_model::Plan;
 
 use crate::bench::Bench;
@@ -15,13 +15,20 @@ use crate::{Build, MemoryFault, Options, SimError, Tally, Timeline};
 const BATCH_CYCLES: u32 = 1024;
 
 /// A card that is a Verilated circuit and a model of its memory. Clones share it, so one can watch what a device does.
-#[derive(Clone)]
-pub struct Simulator(Arc<Shared>);
+///
+/// It has one driver at a time: a device, an engine or a server that is made of a clone takes over from the one before.
+pub struct Simulator {
+    shared: Arc<Shared>,
+    /// Its number among the drivers, counted from 1, or 0 if it only watches.
+    driver: AtomicUsize,
+}
 
 struct Shared {
     bench: Mutex<Bench>,
     /// The threads that wait for the bench.
     callers: AtomicUsize,
+    /// How many have taken over. It changes only while the bench is locked.
+    drivers: AtomicUsize,
     hang_cycles: u64,
 }
 
@@ -34,7 +41,8 @@ impl Simulator {
     /// Takes a new instance of `build` through reset.
     pub fn start(build: &Build, options: &Options) -> Result<Self, SimError> {
         let bench = Bench::new(build, options)?.into();
-        Ok(Self(Arc::new(Shared { bench, callers: 0.into(), hang_cycles: options.hang_cycles })))
+        let shared = Shared { bench, callers: 0.into(), drivers: 0.into(), hang_cycles: options.hang_cycles };
+        Ok(Self { shared: shared.into(), driver: 0.into() })
     }
 
     /// What its memory has seen so far.
@@ -58,36 +66,59 @@ impl Simulator {
     }
 
     pub(crate) fn bench(&self) -> MutexGuard<'_, Bench> {
-        self.0.callers.fetch_add(1, Ordering::Relaxed);
-        let bench = self.0.bench.lock().unwrap_or_else(PoisonError::into_inner);
-        self.0.callers.fetch_sub(1, Ordering::Relaxed);
+        self.shared.callers.fetch_add(1, Ordering::Relaxed);
+        let bench = self.shared.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        self.shared.callers.fetch_sub(1, Ordering::Relaxed);
         bench
+    }
+
+    /// The bench, unless another driver has taken over from this one.
+    pub(crate) fn driven_bench(&self) -> Result<MutexGuard<'_, Bench>, TransportError> {
+        let bench = self.bench();
+        let is_current =
+            [0, self.shared.drivers.load(Ordering::Relaxed)].contains(&self.driver.load(Ordering::Relaxed));
+        if is_current { Ok(bench) } else { Err(Error::TakenOver.into()) }
     }
 
     /// Runs a batch of cycles, or until `is_done`, once the threads that wait for the bench have had their turn.
     pub(crate) fn run_batch(&self, is_done: impl Fn(&Bench) -> bool) -> Result<MutexGuard<'_, Bench>, TransportError> {
-        while self.0.callers.load(Ordering::Relaxed) > 0 {
+        while self.shared.callers.load(Ordering::Relaxed) > 0 {
             std::thread::yield_now();
         }
-        let mut bench = self.bench();
+        let mut bench = self.driven_bench()?;
         bench.run(|bench| (0..BATCH_CYCLES).try_for_each(|_| if is_done(bench) { Ok(()) } else { bench.cycle() }))?;
         Ok(bench)
     }
 }
 
-impl Registers for Simulator {
-    fn read(&self, offset: u32) -> Result<u32, TransportError> {
-        self.bench().read(offset)
-    }
-
-    fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
-        self.bench().write(offset, value)
+impl Clone for Simulator {
+    fn clone(&self) -> Self {
+        Self { shared: self.shared.clone(), driver: 0.into() }
     }
 }
 
-impl Transport for Simulator {
+impl Registers for Simulator {
+    fn read(&self, offset: u32) -> Result<u32, TransportError> {
+        self.driven_bench()?.read(offset)
+    }
+
+    unsafe fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
+        self.driven_bench()?.write(offset, value)
+    }
+
+    fn take_over(&self) {
+        let mut bench = self.bench();
+        self.driver.store(self.shared.drivers.fetch_add(1, Ordering::Relaxed) + 1, Ordering::Relaxed);
+        bench.checker.forget_jobs();
+        // A virtual machine may have left it cut off.
+        bench.memory.store.is_reachable = true;
+    }
+}
+
+// SAFETY: the store keeps its blocks apart, and a driver that has been taken over from cannot reach the bench.
+unsafe impl Transport for Simulator {
     fn allocate(&self, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError> {
-        let memory = self.bench().memory.store.allocate(bytes, address_bits);
+        let memory = self.driven_bench()?.memory.store.allocate(bytes, address_bits);
         Ok(memory.ok_or(SimError::OutOfMemory { bytes, address_bits })?)
     }
 
@@ -95,7 +126,7 @@ impl Transport for Simulator {
         let start = Instant::now();
         loop {
             let mut bench = self.run_batch(Bench::is_interrupting)?;
-            if bench.is_interrupting() || bench.quiet_cycles >= self.0.hang_cycles {
+            if bench.is_interrupting() || bench.quiet_cycles >= self.shared.hang_cycles {
                 bench.quiet_cycles = 0;
                 return Ok(if bench.is_interrupting() { Wake::Interrupt } else { Wake::Hang });
             }
@@ -110,11 +141,13 @@ impl Transport for Simulator {
     }
 
     fn begin_job(&self, plan: &Plan) {
-        self.bench().checker.begin_job(plan);
+        if let Ok(mut bench) = self.driven_bench() {
+            bench.checker.begin_job(plan);
+        }
     }
 
     fn end_job(&self) -> Result<(), TransportError> {
-        self.bench().run(|bench| {
+        self.driven_bench()?.run(|bench| {
             let is_early = bench.checker.end_job() && bench.memory.has_open_bursts();
             if is_early { Err("the job ended with a burst open".into()) } else { Ok(()) }
         })

@@ -26,8 +26,9 @@ struct Handle(Arc<Block>);
 
 // SAFETY: the block is zeroed, aligned and alive, and only the simulated engine reaches it.
 unsafe impl DmaMemory for Handle {
-    fn pointer(&self) -> NonNull<u8> {
-        NonNull::new(self.0.bytes.as_mut_ptr()).expect("nothing is mapped at 0")
+    fn bytes(&self) -> NonNull<[u8]> {
+        let start = NonNull::new(self.0.bytes.as_mut_ptr()).expect("nothing is mapped at 0");
+        NonNull::slice_from_raw_parts(start, self.0.bytes.len())
     }
 
     fn bus_address(&self) -> u64 {

@@ -57,13 +57,19 @@ impl<T: Transport + ?Sized> Registers for Tap<T> {
         if self.state.is_gone.load(Ordering::Relaxed) { Ok(u32::MAX) } else { self.inner.read(offset) }
     }
 
-    fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
+    unsafe fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
         self.state.accesses[1].fetch_add(1, Ordering::Relaxed);
-        self.inner.write(offset, value)
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.inner.write(offset, value) }
+    }
+
+    fn take_over(&self) {
+        self.inner.take_over();
     }
 }
 
-impl<T: Transport + ?Sized> Transport for Tap<T> {
+// SAFETY: it passes everything on, and all ones are taken for a failure. A test uses only its newest device on a tap.
+unsafe impl<T: Transport + ?Sized> Transport for Tap<T> {
     fn allocate(&self, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError> {
         let memory = self.inner.allocate(bytes, address_bits)?;
         Ok(match &mut *self.state.on_allocation.lock().unwrap() {

@@ -83,7 +83,8 @@ fn lost_wake_up() {
     // A job that ended before the wait is found even with no time, and with its interrupt gone.
     let event = submit(&device, &noisy(&device, 1, 8), &noisy(&device, 2, 8));
     (0..100).for_each(|_| _ = device.progress().unwrap());
-    tap.write(Register::Command as u32, tilewright_model::registers::Command::Acknowledge.mask()).unwrap();
+    // SAFETY: this only lowers the interrupt.
+    unsafe { tap.write(Register::Command as u32, tilewright_model::registers::Command::Acknowledge.mask()) }.unwrap();
     event.wait(Duration::ZERO).unwrap();
 }
 
@@ -144,9 +145,10 @@ impl Cached {
     /// Nobody else uses these lines of either copy.
     unsafe fn move_lines(
         &self,
-        [from, to]: [NonNull<u8>; 2],
+        sides: [NonNull<[u8]>; 2],
         bytes: std::ops::Range<usize>,
     ) -> Result<(), TransportError> {
+        let [from, to] = sides.map(NonNull::cast::<u8>);
         let lines = bytes.start / LINE * LINE..bytes.end.next_multiple_of(LINE);
         assert!(lines.end <= size_of_val(&*self.cache));
         self.moves.lock().unwrap().push(lines.len() / LINE);
@@ -158,8 +160,8 @@ impl Cached {
 
 // SAFETY: the cache lives as long as this does.
 unsafe impl DmaMemory for Cached {
-    fn pointer(&self) -> NonNull<u8> {
-        NonNull::new(self.pointer as *mut u8).unwrap()
+    fn bytes(&self) -> NonNull<[u8]> {
+        NonNull::slice_from_raw_parts(NonNull::new(self.pointer as *mut u8).unwrap(), size_of_val(&*self.cache))
     }
 
     fn bus_address(&self) -> u64 {
@@ -168,12 +170,12 @@ unsafe impl DmaMemory for Cached {
 
     unsafe fn to_engine(&self, bytes: std::ops::Range<usize>) -> Result<(), TransportError> {
         // SAFETY: the caller's promise is the same.
-        unsafe { self.move_lines([self.pointer(), self.memory.pointer()], bytes) }
+        unsafe { self.move_lines([self.bytes(), self.memory.bytes()], bytes) }
     }
 
     unsafe fn to_cpu(&self, bytes: std::ops::Range<usize>) -> Result<(), TransportError> {
         // SAFETY: as above.
-        unsafe { self.move_lines([self.memory.pointer(), self.pointer()], bytes) }
+        unsafe { self.move_lines([self.memory.bytes(), self.bytes()], bytes) }
     }
 }
 

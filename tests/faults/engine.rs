@@ -45,18 +45,18 @@ fn empty_size_wraps() {
     let design = raw_copy("double");
     let engine = Simulator::new(&design, &options(Profile::Hostile, 1)).unwrap();
     let plan = Job::of_dense([(Shape::new([8, 8]), 1); 2]).plan(&design.card).unwrap();
-    engine.write(Register::InterruptEnable as u32, 1).unwrap();
+    // SAFETY: the engine has no driver, and no tensors.
+    let write = |offset, value| unsafe { engine.write(offset, value) }.unwrap();
+    write(Register::InterruptEnable as u32, 1);
     for axis in 0..2 {
-        descriptor::registers(&design.card, &plan)
-            .into_iter()
-            .for_each(|(offset, value)| engine.write(offset, value).unwrap());
+        descriptor::registers(&design.card, &plan).into_iter().for_each(|(offset, value)| write(offset, value));
         // What holds a size less one wraps round, as it would in a driver that did not look.
         let spans = [0, 1].map(|operand| Field::Walk { operand, own: axis, field: WalkField::LastSpan });
         for field in spans.into_iter().chain([Field::Axis { axis, field: AxisField::LastTile }]) {
-            engine.write(field.offset(), u32::MAX).unwrap();
+            write(field.offset(), u32::MAX);
         }
-        engine.write(Field::Axis { axis, field: AxisField::LastSize }.offset(), 0).unwrap();
-        engine.write(Register::Command as u32, Command::Start.mask() | Command::Acknowledge.mask()).unwrap();
+        write(Field::Axis { axis, field: AxisField::LastSize }.offset(), 0);
+        write(Register::Command as u32, Command::Start.mask() | Command::Acknowledge.mask());
         engine.read(Register::Magic as u32).unwrap();
         assert_eq!(engine.wait(PATIENCE).unwrap(), Wake::Interrupt);
         let status = engine.read(Register::Status as u32).unwrap();

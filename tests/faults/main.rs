@@ -7,6 +7,7 @@
 mod common;
 mod driver;
 mod engine;
+mod soundness;
 
 use common::{PATIENCE, bytes_of, noisy};
 use tilewright_host::Device;

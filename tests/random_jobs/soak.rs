@@ -130,6 +130,8 @@ impl Soak {
         let (rng, engine, card) = (&mut self.rng, &self.simulator, self.device.card());
         let (playground, is_tame) = (self.device.tensor::<u8>(&[1 << 17]).unwrap(), rng.bool());
         engine.stage(None);
+        // SAFETY: no guard is alive, and the driver is replaced before it is used again.
+        let write = |offset, value| unsafe { engine.write(offset, value) }.unwrap();
         for field in Field::all(card) {
             let value = match field {
                 Field::Operand { field: OperandField::Address, .. } if is_tame => {
@@ -140,9 +142,9 @@ impl Soak {
                 _ => rng.u64(..),
             };
             (0..field.bits(card).div_ceil(32))
-                .for_each(|half| engine.write(field.offset() + 4 * half, (value >> (32 * half)) as u32).unwrap());
+                .for_each(|half| write(field.offset() + 4 * half, (value >> (32 * half)) as u32));
         }
-        let command = |command: Command| engine.write(Register::Command as u32, command.mask()).unwrap();
+        let command = |command: Command| write(Register::Command as u32, command.mask());
         command(Command::Start);
         for _ in 0..rng.u32(..300) {
             command(pick(

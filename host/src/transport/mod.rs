@@ -22,7 +22,31 @@ pub const PCI_VENDOR: u16 = 0x10ee;
 pub const PCI_DEVICE: u16 = 0x711e;
 
 /// A way to one engine. One thread at a time waits, while others may call the rest.
-pub trait Transport: Registers + Send + Sync {
+///
+/// # Safety
+///
+/// The driver hands out references to DMA memory on the engine's word that a job has ended, so:
+///
+/// - Reads and writes reach the registers of one engine, in order and unchanged, or they fail.
+/// - That engine is the one that reaches the memory from `allocate` and `map`, and no two live blocks overlap.
+/// - After [`Registers::take_over`], safe code cannot write those registers through any other value without this one
+///   failing every access from then on. A transport that wraps another passes that call on.
+///
+/// The driver checks the length and the alignment of each block itself.
+///
+/// ```compile_fail,E0200
+/// # use tilewright_host::{DmaMemory, Registers, Transport, TransportError, Wake};
+/// struct Unchecked;
+/// # impl Registers for Unchecked {
+/// #     fn read(&self, _: u32) -> Result<u32, TransportError> { todo!() }
+/// #     unsafe fn write(&self, _: u32, _: u32) -> Result<(), TransportError> { todo!() }
+/// # }
+/// impl Transport for Unchecked {
+///     fn allocate(&self, _: usize, _: u32) -> Result<Box<dyn DmaMemory>, TransportError> { todo!() }
+///     fn wait(&self, _: std::time::Duration) -> Result<Wake, TransportError> { todo!() }
+/// }
+/// ```
+pub unsafe trait Transport: Registers + Send + Sync {
     /// Allocates at least `bytes` of zeroed memory, aligned to 8, that an engine with `address_bits` can reach.
     fn allocate(&self, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError>;
 
@@ -72,11 +96,12 @@ pub enum Wake {
 ///
 /// # Safety
 ///
-/// Until the value is dropped, `pointer` must return the same initialized bytes, as many as were asked for. Apart from
-/// the driver and `to_cpu`, only the engine may touch them, and only as the jobs that it is given say.
+/// Until the value is dropped, `bytes` must return the same initialized bytes, which the engine finds from
+/// `bus_address` on. Apart from the driver and `to_cpu`, only the engine may touch them, and only as the jobs that it
+/// is given say.
 pub unsafe trait DmaMemory: Send + Sync {
     /// Where the CPU finds it.
-    fn pointer(&self) -> NonNull<u8>;
+    fn bytes(&self) -> NonNull<[u8]>;
 
     /// Where the engine finds it.
     fn bus_address(&self) -> u64;

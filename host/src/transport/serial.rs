@@ -71,7 +71,8 @@ impl Serial {
 
     /// A job that was left running must not be in the memory while that starts again.
     fn stop_engine(&self) -> Result<(), TransportError> {
-        self.write(Register::Command as u32, Command::Abort.mask())?;
+        // SAFETY: this starts no job, and the engine has no driver yet.
+        unsafe { self.write(Register::Command as u32, Command::Abort.mask()) }?;
         for _ in 0..100 {
             if Status::Running.of(self.read(Register::Status as u32)?) == 0 {
                 return Ok(());
@@ -154,12 +155,13 @@ impl Registers for Serial {
         self.bridge.read_word(self.registers + offset)
     }
 
-    fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
+    unsafe fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
         self.bridge.write(self.registers + offset, &[value])
     }
 }
 
-impl Transport for Serial {
+// SAFETY: the port is locked, so this is the only way to the board, and its leases do not overlap.
+unsafe impl Transport for Serial {
     fn allocate(&self, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError> {
         let remote = OnBoard { bridge: self.bridge.clone(), lease: self.space.lease(bytes, address_bits)? };
         Ok(Box::new(Staged::new(remote, bytes)?))
@@ -182,18 +184,23 @@ impl OnBoard {
     }
 }
 
-impl Remote for OnBoard {
+// SAFETY: the lease keeps these addresses from everyone else.
+unsafe impl Remote for OnBoard {
     fn bus_address(&self) -> u64 {
         self.lease.addresses.start
     }
 
-    fn read(&self, first: usize, words: &mut [u32]) -> Result<(), TransportError> {
+    fn words(&self) -> usize {
+        self.lease.bytes() / 4
+    }
+
+    unsafe fn read(&self, first: usize, words: &mut [u32]) -> Result<(), TransportError> {
         self.bridge.read(self.address_of(first), words)?;
         words.iter_mut().for_each(|word| *word = word.to_le());
         Ok(())
     }
 
-    fn write(&self, first: usize, words: &[u32]) -> Result<(), TransportError> {
+    unsafe fn write(&self, first: usize, words: &[u32]) -> Result<(), TransportError> {
         let Some(&last) = words.last() else { return Ok(()) };
         self.bridge.write(self.address_of(first), &Vec::from_iter(words.iter().map(|&word| u32::from_le(word))))?;
         // The link has no checksum. This shows that no byte was lost, and that the words are in memory before a job starts.

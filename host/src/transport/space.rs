@@ -52,6 +52,12 @@ impl Space {
     }
 }
 
+impl Lease {
+    pub fn bytes(&self) -> usize {
+        (self.addresses.end - self.addresses.start) as usize
+    }
+}
+
 impl Drop for Lease {
     fn drop(&mut self) {
         lock(&self.space.free).free_range(self.addresses.clone());

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use memmap2::MmapOptions;
-use tilewright_host::TransportError;
+use tilewright_host::{Registers, TransportError};
 use tilewright_model::registers::{Register, Status};
 use vfio_bindings::bindings::vfio::{
     VFIO_IRQ_SET_ACTION_MASK, VFIO_IRQ_SET_ACTION_TRIGGER, VFIO_IRQ_SET_ACTION_UNMASK, VFIO_IRQ_SET_DATA_NONE,
@@ -20,8 +20,8 @@ use crate::bench::Bench;
 /// Enough for a command to take effect, so that the interrupt line has followed it.
 const SETTLING_CYCLES: u32 = 8;
 
-pub(super) struct Function<'a> {
-    simulator: &'a Simulator,
+pub(super) struct Function {
+    simulator: Simulator,
     /// Locked after the bench, where both are.
     state: Mutex<State>,
     changed: Condvar,
@@ -38,9 +38,16 @@ struct State {
     is_unplugged: bool,
 }
 
-impl<'a> Function<'a> {
-    pub fn new(simulator: &'a Simulator) -> Self {
-        simulator.bench().memory.store.is_reachable = false;
+impl Function {
+    /// Takes over from the simulator's driver.
+    pub fn new(simulator: &Simulator) -> Result<Self, TransportError> {
+        let simulator = simulator.clone();
+        simulator.take_over();
+        let mut bench = simulator.driven_bench()?;
+        bench.memory.store.is_reachable = false;
+        // The guest chooses its own addresses, and must not find the tensors of an earlier driver there.
+        bench.memory.store.detach(0..u64::MAX);
+        drop(bench);
         let state = State {
             config: Config::new(),
             interrupt: None,
@@ -49,7 +56,7 @@ impl<'a> Function<'a> {
             may_be_running: false,
             is_unplugged: false,
         };
-        Self { simulator, state: state.into(), changed: Condvar::new() }
+        Ok(Self { simulator, state: state.into(), changed: Condvar::new() })
     }
 
     /// Clocks the engine whenever it has a job, until [`Function::unplug`] or a broken rule.
@@ -57,7 +64,7 @@ impl<'a> Function<'a> {
         loop {
             let sleeps = |state: &mut State| !state.may_be_running && !state.is_unplugged;
             if self.changed.wait_while(self.state(), sleeps).unwrap_or_else(PoisonError::into_inner).is_unplugged {
-                return self.simulator.bench().run(|_| Ok(()));
+                return self.simulator.driven_bench()?.run(|_| Ok(()));
             }
             let edges = self.state().edges;
             let mut bench = self.simulator.run_batch(|bench| bench.interrupts != edges)?;
@@ -74,13 +81,17 @@ impl<'a> Function<'a> {
         self.changed.notify_one();
     }
 
+    fn bench(&self) -> io::Result<MutexGuard<'_, Bench>> {
+        self.simulator.driven_bench().map_err(io::Error::other)
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Runs `work`, and then signals what it has changed.
     fn change<R>(&self, work: impl FnOnce(&mut Bench, &mut State) -> Result<R, TransportError>) -> io::Result<R> {
-        let (mut bench, mut state) = (self.simulator.bench(), self.state());
+        let (mut bench, mut state) = (self.bench()?, self.state());
         let result = work(&mut bench, &mut state).map_err(io::Error::other)?;
         bench.memory.store.is_reachable = state.config.masters_bus();
         state.signal(&bench)?;
@@ -106,7 +117,7 @@ impl State {
     }
 }
 
-impl ServerBackend for &Function<'_> {
+impl ServerBackend for &Function {
     fn region_read(&mut self, region: u32, offset: u64, data: &mut [u8]) -> io::Result<()> {
         self.change(|bench, state| {
             match region {
@@ -153,7 +164,7 @@ impl ServerBackend for &Function<'_> {
         if let Some(file) = file.filter(|_| flags.contains(DmaMapFlags::READ_WRITE)) {
             let bytes =
                 MmapOptions::new().offset(offset).len(size.try_into().map_err(io::Error::other)?).map_raw(&file)?;
-            self.simulator.bench().memory.store.attach(address, bytes);
+            self.bench()?.memory.store.attach(address, bytes);
         }
         Ok(())
     }
@@ -161,7 +172,7 @@ impl ServerBackend for &Function<'_> {
     fn dma_unmap(&mut self, flags: DmaUnmapFlags, address: u64, size: u64) -> io::Result<()> {
         let addresses =
             if flags.contains(DmaUnmapFlags::UNMAP_ALL) { 0..u64::MAX } else { address..address.saturating_add(size) };
-        self.simulator.bench().memory.store.detach(addresses);
+        self.bench()?.memory.store.detach(addresses);
         Ok(())
     }
 

@@ -22,7 +22,7 @@ use self::function::Function;
 use crate::{SimError, Simulator};
 
 /// Offers `simulator` at `socket`, calls `on_listening`, and serves one virtual machine until that disconnects.
-/// It returns an error if the engine has broken a rule meanwhile.
+/// It returns an error if the engine has broken a rule meanwhile. Any device on `simulator` is taken over from.
 pub fn serve(simulator: &Simulator, socket: &Path, on_listening: impl FnOnce()) -> Result<(), SimError> {
     let failed = |problem: &dyn ToString| SimError::Serve { socket: socket.into(), problem: problem.to_string() };
     // A server that was killed leaves its socket behind. A datagram tells that from a live one, and is not its client.
@@ -38,9 +38,9 @@ pub fn serve(simulator: &Simulator, socket: &Path, on_listening: impl FnOnce()) 
         (0..VFIO_PCI_NUM_REGIONS).map(region).collect(),
     );
     let server = server.map_err(|error| failed(&error))?;
+    let function = Function::new(simulator).map_err(tilewright_host::Error::from)?;
     on_listening();
 
-    let function = Function::new(simulator);
     thread::scope(|scope| {
         // The monitor gives up on an answer after seconds, so the clock has a thread of its own.
         let clock = scope.spawn(|| function.run_clock());

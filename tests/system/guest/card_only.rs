@@ -67,8 +67,8 @@ const UNMAPPED: u64 = 0xc000_0000;
 
 // SAFETY: the engine reaches nothing at that address.
 unsafe impl DmaMemory for Misplaced {
-    fn pointer(&self) -> NonNull<u8> {
-        self.0.pointer()
+    fn bytes(&self) -> NonNull<[u8]> {
+        self.0.bytes()
     }
 
     fn bus_address(&self) -> u64 {

@@ -69,7 +69,7 @@ impl UDmaBuf {
     pub fn allocate(self: &Arc<Self>, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError> {
         let part = Part { buffer: self.clone(), lease: self.space.lease(bytes, address_bits)? };
         // SAFETY: the lease has these bytes, and is new.
-        unsafe { part.pointer().write_bytes(0, bytes) };
+        unsafe { part.bytes().cast::<u8>().write_bytes(0, bytes) };
         Ok(Box::new(part))
     }
 }
@@ -98,8 +98,9 @@ impl Part {
 
 // SAFETY: the lease lies in the mapping, which it keeps alive and locked.
 unsafe impl DmaMemory for Part {
-    fn pointer(&self) -> NonNull<u8> {
-        NonNull::new(self.buffer.pages.as_mut_ptr().wrapping_add(self.offset())).expect("nothing is mapped at 0")
+    fn bytes(&self) -> NonNull<[u8]> {
+        let start = NonNull::new(self.buffer.pages.as_mut_ptr().wrapping_add(self.offset()));
+        NonNull::slice_from_raw_parts(start.expect("nothing is mapped at 0"), self.lease.bytes())
     }
 
     fn bus_address(&self) -> u64 {

@@ -118,12 +118,14 @@ impl Registers for Uio {
         self.registers.read(offset)
     }
 
-    fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
-        self.registers.write(offset, value)
+    unsafe fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.registers.write(offset, value) }
     }
 }
 
-impl Transport for Uio {
+// SAFETY: the device's file is locked, so this is the only way to the engine, and its leases do not overlap.
+unsafe impl Transport for Uio {
     fn allocate(&self, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError> {
         match &self.memory {
             Memory::Buffer(buffer) => buffer.allocate(bytes, address_bits),
@@ -153,19 +155,24 @@ struct Uncached {
     lease: Lease,
 }
 
-impl Remote for Uncached {
+// SAFETY: the lease keeps these addresses from everyone else.
+unsafe impl Remote for Uncached {
     fn bus_address(&self) -> u64 {
         self.lease.addresses.start
     }
 
-    fn read(&self, first: usize, words: &mut [u32]) -> Result<(), TransportError> {
+    fn words(&self) -> usize {
+        self.lease.bytes() / 4
+    }
+
+    unsafe fn read(&self, first: usize, words: &mut [u32]) -> Result<(), TransportError> {
         let start = self.map.word_at(self.bus_address());
         // SAFETY: the words lie in the lease, and so in the map.
         (first..).zip(words).for_each(|(index, word)| *word = unsafe { start.add(index).read_volatile() });
         Ok(())
     }
 
-    fn write(&self, first: usize, words: &[u32]) -> Result<(), TransportError> {
+    unsafe fn write(&self, first: usize, words: &[u32]) -> Result<(), TransportError> {
         let start = self.map.word_at(self.bus_address());
         // SAFETY: as above.
         (first..).zip(words).for_each(|(index, &word)| unsafe { start.add(index).write_volatile(word) });

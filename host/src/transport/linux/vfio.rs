@@ -114,7 +114,7 @@ impl Vfio {
             }
             _ => format!("cannot map a tensor of {} bytes: {error}", memory.len()),
         })?;
-        Ok(Mapping { container: self.container.clone(), lease, bytes, pointer, lead, pages: None })
+        Ok(Mapping { container: self.container.clone(), lease, bytes, memory, lead, pages: None })
     }
 }
 
@@ -123,12 +123,14 @@ impl Registers for Vfio {
         self.registers.read(offset)
     }
 
-    fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
-        self.registers.write(offset, value)
+    unsafe fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.registers.write(offset, value) }
     }
 }
 
-impl Transport for Vfio {
+// SAFETY: the kernel lends a group to one user at a time, and the leases do not overlap.
+unsafe impl Transport for Vfio {
     fn allocate(&self, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError> {
         let mut pages =
             MmapMut::map_anon(bytes.max(1)).map_err(|cause| format!("cannot allocate {bytes} bytes: {cause}"))?;
@@ -172,8 +174,8 @@ struct Mapping {
     container: Arc<VfioContainer>,
     lease: Lease,
     bytes: usize,
-    pointer: NonNull<u8>,
-    /// Where `pointer` lies in its page.
+    memory: NonNull<[u8]>,
+    /// Where `memory` lies in its page.
     lead: usize,
     /// Absent if they are the user's.
     pages: Option<MmapMut>,
@@ -186,8 +188,8 @@ unsafe impl Sync for Mapping {}
 
 // SAFETY: the pages live as long as this does, and only this engine reaches them.
 unsafe impl DmaMemory for Mapping {
-    fn pointer(&self) -> NonNull<u8> {
-        self.pointer
+    fn bytes(&self) -> NonNull<[u8]> {
+        self.memory
     }
 
     fn bus_address(&self) -> u64 {
