@@ -77,7 +77,7 @@ impl SimArguments {
     pub fn options(&self, memory: Profile) -> Result<(Options, Option<OutputFile>)> {
         let file = self.wave.as_deref().map(OutputFile::create).transpose()?;
         let (record, on_build) =
-            (file.as_ref().map(|file| (Recording::Wave, file.draft.path().into())), progress::announce_build);
+            (file.as_ref().map(|file| (Recording::Wave, file.draft_path())), progress::announce_build);
         Ok((
             Options { memory, seed: self.seed, record, hang_cycles: self.hang_cycles, on_build, ..Options::default() },
             file,

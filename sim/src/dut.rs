@@ -116,7 +116,7 @@ impl Drop for Dut {
 /// Verilator says nothing when it cannot write a file, so that is tried here first.
 fn record_path(path: &Path) -> Result<CString, SimError> {
     // Verilator would run a name that starts with `|` as a command.
-    let absolute = File::create(path).and_then(|_| path.canonicalize());
+    let absolute = File::create(path).and_then(|_| std::path::absolute(path));
     let text = absolute.and_then(|path| Ok(CString::new(path.into_os_string().into_encoded_bytes())?));
     text.map_err(|cause| SimError::Record { path: path.into(), cause })
 }

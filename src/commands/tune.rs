@@ -32,6 +32,7 @@ pub struct Arguments {
 
 pub fn tune(arguments: &Arguments) -> Result<Report> {
     let (path, design) = (&arguments.job.design.design, arguments.job.design.load_with_kernel()?);
+    let draft = arguments.write.then(|| OutputFile::create(path)).transpose()?;
     let (card, files) = (&design.card, JobFiles::read(&design.card, &arguments.job.job)?.with_any_params());
     let job = Job { tile: None, ..files.job()? };
     let (plan, budget) = (job.plan(card)?, arguments.brams.map_or_else(|| block_rams(&design), Ok)?);
@@ -92,11 +93,11 @@ pub fn tune(arguments: &Arguments) -> Result<Report> {
     };
     lines.push(format!("Best: {cycles} cycles in {} block RAMs, {}", winner.block_rams, describe(card, winner.tiling)));
     lines.extend(note);
-    if arguments.write {
+    if let Some(draft) = draft {
         let text =
             winner.tiling.written_into(&fs::read_to_string(path)?, card).with_context(|| path.display().to_string())?;
         Design::parse(&text, path).context("the winner was not written")?;
-        OutputFile::create(path)?.filled(|file| Ok(file.write_all(text.as_bytes())?))?.commit()?;
+        draft.filled(|file| Ok(file.write_all(text.as_bytes())?))?.commit()?;
         lines.push(format!("Wrote it into {}.", path.display()));
     }
     let json = json!({ "best": to_json(card, winner, Some(cycles)), "cycles_now": trial.cycles, "candidates": rows });

@@ -7,7 +7,7 @@ use serde_json::json;
 use tilewright_design::is_verilog_keyword;
 
 use super::Report;
-use crate::output_file::write_all;
+use crate::output_file::{holds, write_all};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -69,8 +69,12 @@ pub fn new(arguments: &Arguments) -> Result<Report> {
     let fill_in = |text: &str| text.replace("NAME", &name).replace("VERSION", env!("CARGO_PKG_VERSION"));
     let texts =
         Vec::from_iter(arguments.kernel.files().into_iter().map(|(file, text)| (file.to_owned(), fill_in(text))));
-    for path in texts.iter().map(|(file, _)| folder.join(file)) {
-        ensure!(path.symlink_metadata().is_err(), "{} exists already; choose a new or empty folder", path.display());
+    for (path, text) in texts.iter().map(|(file, text)| (folder.join(file), text)) {
+        ensure!(
+            path.symlink_metadata().is_err() || holds(&path, text.as_bytes()),
+            "{} exists already; choose a new or empty folder",
+            path.display()
+        );
     }
     let paths = write_all(folder, &texts)?;
     let next = format!("Try it: cd {} && python3 test.py", shell_words::quote(&folder.to_string_lossy()));
