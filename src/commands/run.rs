@@ -1,6 +1,6 @@
 //! `tilewright run`.
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -14,6 +14,7 @@ use crate::arguments::{DesignArguments, Named, SimArguments};
 use crate::job_files::{JobArguments, JobFiles, paths};
 use crate::measured::Measured;
 use crate::output_file::OutputFile;
+use crate::own_files::OwnFiles;
 use crate::story::{Picture, Story};
 use crate::tensor_file;
 
@@ -58,6 +59,7 @@ struct Target {
 
 pub fn run(arguments: &Arguments) -> Result<Report> {
     let design = arguments.design.load_with_kernel()?;
+    check_destinations(&design, arguments)?;
     let (card, mut files) = (&design.card, JobFiles::read(&design.card, &arguments.job)?);
     let output_paths = plan_outputs(card, &mut files, arguments)?;
     let tile = files.job()?.plan(card)?.tile;
@@ -138,11 +140,16 @@ fn plan_outputs<'a>(card: &Card, files: &mut JobFiles, arguments: &'a Arguments)
         outputs.push((output, path));
         files.arrays[output] = Some(header.blank());
     }
-    let others = [&arguments.trace, &arguments.report, &arguments.sim.wave].into_iter().flatten().map(PathBuf::as_path);
-    let mut destinations = Vec::new();
-    for path in outputs.iter().map(|&(_, path)| path).chain(others) {
-        ensure!(!destinations.contains(&path::absolute(path)?), "{} is given for two outputs", path.display());
-        destinations.push(path::absolute(path)?);
-    }
     Ok(outputs)
+}
+
+/// An output may replace an input, as in a job that works in place. No other two files may be one.
+fn check_destinations(design: &Design, arguments: &Arguments) -> Result<()> {
+    let own = OwnFiles::of_design(&arguments.design.design, design)?;
+    let own = arguments.outputs.iter().try_fold(own, |own, output| own.writing("--out", Some(&output.value)))?;
+    own.reading("--in", &arguments.job.inputs)?
+        .writing("--trace", arguments.trace.as_deref())?
+        .writing("--report", arguments.report.as_deref())?
+        .writing("--wave", arguments.sim.wave.as_deref())
+        .map(drop)
 }

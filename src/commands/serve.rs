@@ -9,6 +9,7 @@ use tilewright_sim::{Profile, Simulator};
 use super::Report;
 use crate::arguments::{DesignArguments, SimArguments};
 use crate::output_file::OutputFile;
+use crate::own_files::OwnFiles;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,8 +26,12 @@ pub struct Arguments {
 }
 
 pub fn serve(arguments: &Arguments) -> Result<Report> {
+    let design = arguments.design.load()?;
+    OwnFiles::of_design(&arguments.design.design, &design)?
+        .writing("--socket", Some(&arguments.socket))?
+        .writing("--wave", arguments.sim.wave.as_deref())?;
     let (options, wave) = arguments.sim.options(arguments.memory)?;
-    let simulator = Simulator::new(&arguments.design.load()?, &options)?;
+    let simulator = Simulator::new(&design, &options)?;
     let announce = || eprintln!("Waiting for a virtual machine at {}.", arguments.socket.display());
     #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
     let served = tilewright_sim::serve(&simulator, &arguments.socket, announce).map_err(anyhow::Error::from);

@@ -12,6 +12,7 @@ use super::Report;
 use crate::arguments::{DesignArguments, Named, SimArguments};
 use crate::job_files::{JobArguments, JobFiles};
 use crate::output_file::OutputFile;
+use crate::own_files::OwnFiles;
 use crate::progress;
 
 #[derive(clap::Args)]
@@ -44,6 +45,10 @@ pub struct Arguments {
 
 pub fn verify(arguments: &Arguments) -> Result<Report> {
     let design = arguments.design.load_with_kernel()?;
+    OwnFiles::of_design(&arguments.design.design, &design)?
+        .reading("--in", &arguments.job.inputs)?
+        .reading("--expect", &arguments.expected)?
+        .writing("--wave", arguments.sim.wave.as_deref())?;
     let (card, mut files) = (&design.card, JobFiles::read(&design.card, &arguments.job)?);
     let has_every_input = card.operands_going(Direction::Input).all(|(input, _)| files.arrays[input].is_some());
     let has_every_param =
