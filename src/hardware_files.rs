@@ -1,12 +1,8 @@
 //! The files that stand for a design in somebody else's project.
 
-use std::path::Path;
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use tilewright_design::Design;
 use tilewright_hdl::files;
-
-use crate::output_file::write_all;
 
 /// The name and text of each file. Together they need nothing outside their folder.
 pub fn hardware(design: &Design) -> Result<Vec<(String, String)>> {
@@ -28,17 +24,4 @@ pub fn hardware(design: &Design) -> Result<Vec<(String, String)>> {
         .chain(models)
         .chain(others.map(|(extension, text)| (format!("{name}.{extension}"), text)))
         .collect())
-}
-
-/// Writes all or none of `files` into `folder`, and never over a source of the kernel. Returns their paths.
-pub fn write<T: AsRef<[u8]>>(design: &Design, folder: &Path, files: &[(String, T)]) -> Result<Vec<String>> {
-    let is_source = |path: &Path| {
-        let sources = design.kernel.verilog().into_iter().flat_map(|kernel| &kernel.files.files);
-        path.canonicalize()
-            .is_ok_and(|path| sources.flat_map(|source| source.canonicalize()).any(|source| source == path))
-    };
-    for path in files.iter().map(|(name, _)| folder.join(name)) {
-        ensure!(!is_source(&path), "{} is one of the kernel's sources; name another folder", path.display());
-    }
-    write_all(folder, files)
 }

@@ -7,6 +7,7 @@ mod hardware_files;
 mod job_files;
 mod measured;
 mod output_file;
+mod output_folder;
 mod own_files;
 mod progress;
 mod story;

@@ -9,7 +9,8 @@ use tilewright_hdl::files;
 
 use super::Report;
 use crate::arguments::DesignArguments;
-use crate::hardware_files::{self, hardware};
+use crate::hardware_files::hardware;
+use crate::output_folder::OutputFolder;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,11 +24,22 @@ pub struct Arguments {
 pub fn generate(arguments: &Arguments) -> Result<Report> {
     let design = arguments.design.load()?;
     let mut texts = if design.kernel == Kernel::Unwritten { Vec::new() } else { hardware(&design)? };
-    texts.extend(files::hls_skeleton(&design).map(|text| (format!("{}_skeleton.cpp", design.card.name), text)));
+    let (folder, mut kept) = (OutputFolder::new(&arguments.output, &arguments.design.design, &design)?, Vec::new());
+    if let Some(text) = files::hls_skeleton(&design) {
+        // The skeleton is there to be edited, so that is no reason to hold back the other files.
+        let name = format!("{}_skeleton.cpp", design.card.name);
+        if folder.is_free(&name)? || folder.holds(&[(name.clone(), &text)]) {
+            texts.push((name, text));
+        } else {
+            kept.push(arguments.output.join(name).display().to_string());
+        }
+    }
 
-    let paths = hardware_files::write(&design, &arguments.output, &texts)?;
+    let paths = folder.write(&texts)?;
+    let notes =
+        kept.iter().map(|path| format!("kept {path}, which has been edited; move it away to get a new skeleton"));
     Ok(Report::new(
-        paths.iter().map(|path| format!("wrote {path}")).collect(),
-        json!({ "top": design.card.name, "files": paths }),
+        paths.iter().map(|path| format!("wrote {path}")).chain(notes).collect(),
+        json!({ "top": design.card.name, "files": paths, "kept": kept }),
     ))
 }

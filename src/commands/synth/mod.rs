@@ -15,8 +15,12 @@ use self::outcome::{Outcome, timing_lines};
 use super::Report;
 use crate::arguments::DesignArguments;
 use crate::board::{Board, Litex};
-use crate::hardware_files::{self, hardware};
+use crate::hardware_files::hardware;
+use crate::output_folder::OutputFolder;
 use crate::progress::spinning;
+
+/// What the open tools leave in a board's folder, beside the bitstream and the contents of LiteX's ROMs.
+const OPEN_TOOLS_WRITE: [&str; 5] = ["yosys.log", "system/soc.py", "system/soc.json", "system/soc.v", "system/soc.lpf"];
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("target").required(true))]
@@ -37,6 +41,12 @@ pub struct Arguments {
     /// Skip place-and-route
     #[arg(long)]
     area_only: bool,
+}
+
+impl Arguments {
+    fn folder(&self, design: &Design) -> Result<OutputFolder> {
+        OutputFolder::new(&self.output, &self.design.design, design)
+    }
 }
 
 /// A design's Verilog, as synthesis reads it.
@@ -110,6 +120,10 @@ fn with_open_tools(
     for tool in [Tool::Nextpnr, Tool::Ecppack].into_iter().filter(|_| !arguments.area_only) {
         tool.find()?;
     }
+    let (folder, sources, bitstream) = (arguments.folder(design)?, hardware(design)?, bitstream_name(design));
+    let of_routing = if arguments.area_only { Vec::new() } else { vec!["nextpnr.log".into(), bitstream.clone()] };
+    folder.check(&sources, &[&OPEN_TOOLS_WRITE.map(String::from), &of_routing[..]].concat())?;
+
     let mut config = json!(litex);
     let ports = Vec::from_iter(built.circuit.ports.iter().map(|port| json!([port.name, port.bits, port.is_input])));
     (config["top"], config["ports"], config["part"]) = (json!(design.card.name), json!(ports), json!(board.facts.part));
@@ -117,23 +131,31 @@ fn with_open_tools(
     let soc = spinning("Synthesizing", || Soc::synthesize(built.rtl(), &board.facts.part, &format!("{config:#}")))?;
 
     let mut outcome = Outcome::new(soc.shares.clone(), board);
-    let texts = hardware(design)?
-        .into_iter()
-        .chain(soc.files.iter().map(|(name, text)| (format!("system/{name}"), text.clone())));
+    let texts =
+        sources.into_iter().chain(soc.files.iter().map(|(name, text)| (format!("system/{name}"), text.clone())));
     let mut files = Vec::from_iter(texts.map(|(name, text)| (name, text.into_bytes())));
+    let sources_change = !folder.holds(&files);
     files.push(log(&soc.shares.log)?);
+    folder.check(&files, &of_routing)?;
     if outcome.failure.is_none() && !arguments.area_only {
         let routed = spinning("Placing and routing", || soc.route(arguments.seed))?;
         files.push(log(&routed.timing.log)?);
         outcome.judge_timing(routed.timing.clone(), design);
         if outcome.failure.is_none() {
-            let name = format!("{}.bit", design.card.name);
-            outcome.bitstream = Some(arguments.output.join(&name));
-            files.push((name, spinning("Packing", || routed.pack())?));
+            outcome.bitstream = Some(arguments.output.join(&bitstream));
+            files.push((bitstream.clone(), spinning("Packing", || routed.pack())?));
         }
     }
-    hardware_files::write(design, &arguments.output, &files)?;
+    // An earlier bitstream would be taken for that of these sources.
+    if outcome.bitstream.is_none() && (sources_change || outcome.failure.is_some()) {
+        folder.remove(&bitstream)?;
+    }
+    folder.write(&files)?;
     Ok(outcome)
+}
+
+fn bitstream_name(design: &Design) -> String {
+    format!("{}.bit", design.card.name)
 }
 
 fn log(path: &Path) -> Result<(String, Vec<u8>)> {

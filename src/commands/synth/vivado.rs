@@ -6,13 +6,15 @@ use tilewright_eda::{Shares, Tool};
 use tilewright_host::transport::{PCI_DEVICE, PCI_VENDOR};
 
 use super::outcome::Outcome;
-use super::{Arguments, Hardware};
+use super::{Arguments, Hardware, bitstream_name};
 use crate::board::{Board, Vivado};
-use crate::hardware_files::{self, hardware};
+use crate::hardware_files::hardware;
 use crate::progress::spinning;
 
 const PROJECT: &str = include_str!("project.tcl");
 const VIVADO_FLAGS: [&str; 6] = ["-mode", "batch", "-nojournal", "-notrace", "-source", "project.tcl"];
+/// What Vivado replaces when it runs the script, beside the bitstream.
+const VIVADO_WRITES: [&str; 4] = ["vivado", "vivado.log", "utilization.txt", "timing.txt"];
 
 pub(super) fn project(
     design: &Design,
@@ -26,12 +28,42 @@ pub(super) fn project(
         "{}: a board for Vivado needs a system.tcl beside it",
         board.path.display()
     );
+    let (folder, files) = (arguments.folder(design)?, project_files(design, board, vivado)?);
+    let bitstream = bitstream_name(design);
+    // Also if it is the user who will run Vivado, since the script asks nobody.
+    let products = Vec::from_iter(VIVADO_WRITES.map(String::from).into_iter().chain([bitstream.clone()]));
+    folder.check(&files, &products)?;
+
     let family = format!("{:?}", vivado.family).to_lowercase();
     let mut outcome = Outcome::new(spinning("Synthesizing", || Shares::for_amd(built.rtl(), &family))?, board);
     if outcome.failure.is_some() {
         return Ok(outcome);
     }
 
+    folder.check(&files, &products)?;
+    // An earlier bitstream would be taken for that of these sources.
+    if !folder.holds(&files) {
+        folder.remove(&bitstream)?;
+    }
+    folder.write(&files)?;
+
+    let Some(mut command) = Tool::Vivado.command().ok().filter(|_| !arguments.area_only) else {
+        outcome.next_step = Some(format!("vivado {}", VIVADO_FLAGS.join(" ")));
+        return Ok(outcome);
+    };
+    match spinning("Running Vivado", || Tool::Vivado.run(command.current_dir(&arguments.output).args(VIVADO_FLAGS))) {
+        Ok(_) => outcome.bitstream = Some(arguments.output.join(&bitstream)),
+        Err(error) => {
+            folder.remove(&bitstream)?;
+            outcome.failure = Some(format!("{error}\nIts log is {}.", arguments.output.join("vivado.log").display()));
+        }
+    }
+    folder.adopt(&products)?;
+    Ok(outcome)
+}
+
+/// The name and text of each file that Vivado needs.
+fn project_files(design: &Design, board: &Board, vivado: &Vivado) -> Result<Vec<(String, String)>> {
     let (name, mut files) = (&design.card.name, hardware(design)?);
     if vivado.has_pcie_bridge {
         files.push((format!("{name}_msi.v"), tilewright_hdl::msi_adapter(name)?.verilog));
@@ -54,21 +86,7 @@ pub(super) fn project(
     ];
     let variables = String::from_iter(variables.map(|(variable, value)| format!("set {variable} {value}\n")));
     files.push(("project.tcl".into(), PROJECT.replacen("# VARIABLES\n", &variables, 1)));
-    hardware_files::write(design, &arguments.output, &files)?;
-
-    match Tool::Vivado.command().ok().filter(|_| !arguments.area_only) {
-        None => outcome.next_step = Some(format!("vivado {}", VIVADO_FLAGS.join(" "))),
-        Some(mut command) => match spinning("Running Vivado", || {
-            Tool::Vivado.run(command.current_dir(&arguments.output).args(VIVADO_FLAGS))
-        }) {
-            Ok(_) => outcome.bitstream = Some(arguments.output.join(format!("{name}.bit"))),
-            Err(error) => {
-                outcome.failure =
-                    Some(format!("{error}\nIts log is {}.", arguments.output.join("vivado.log").display()))
-            }
-        },
-    }
-    Ok(outcome)
+    Ok(files)
 }
 
 /// One word of Tcl, in which nothing is substituted.
