@@ -9,7 +9,7 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
 from conftest import COMMAND, ROOT
 
@@ -59,6 +59,23 @@ def test_the_same_picture_gives_the_same_result(name, tmp_path):
     SAME_PICTURE[name](tmp_path / name)
     run(tmp_path, name, check=True)
     assert np.array_equal(np.load(tmp_path / "out.npy"), GRAY)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("name", ["phone.jpg", "early.png", "late.png"])
+def test_a_photograph_is_turned_upright(name, orientation, tmp_path):
+    path, exif = tmp_path / name, Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    Image.fromarray(GRAY).save(path, exif=exif)
+    if name == "late.png":
+        data = path.read_bytes()
+        start, pixels, end = (data.index(chunk) - 4 for chunk in [b"eXIf", b"IDAT", b"IEND"])
+        path.write_bytes(data[:start] + data[pixels:end] + data[start:pixels] + data[end:])
+    run(tmp_path, name, check=True)
+    found, upright = np.load(tmp_path / "out.npy"), np.array(ImageOps.exif_transpose(Image.open(path)), int)
+    assert found.shape == upright.shape == (GRAY.T if orientation > 4 else GRAY).shape
+    # Two JPEG decoders may round differently.
+    assert abs(found - upright).max() <= (1 if name == "phone.jpg" else 0)
 
 
 def test_a_mask_is_zeros_and_ones(tilewright):

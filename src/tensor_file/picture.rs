@@ -1,12 +1,13 @@
 //! PNG and JPEG. A picture is an array of shape (y, x), or (y, x, channels).
 
-use std::fs;
-use std::io::{Cursor, Write};
+use std::fs::{self, File};
+use std::io::{BufReader, Cursor, Write};
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
+use image::metadata::Orientation;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader, Rgba};
 use tilewright_model::{Element, Format, Operand};
 use zune_jpeg::JpegDecoder;
@@ -20,13 +21,14 @@ const MAX_DECODED_BYTES: u64 = 1 << 31;
 const MAX_PIXELS_A_BYTE: u64 = 8 * 1032;
 const JPEG_QUALITY: u8 = 95;
 
+/// It is turned upright, as its EXIF orientation says.
 /// `operand` decides the channels and depth, where the picture loses nothing by that.
 pub fn read(path: &Path, operand: &Operand) -> Result<Array> {
     let mut reader = ImageReader::open(path)?.with_guessed_format()?;
     let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
     reader.no_limits();
     // The decoder's messages already hold their causes.
-    let decoder = reader.into_decoder().map_err(|error| anyhow!("{error}"))?;
+    let mut decoder = reader.into_decoder().map_err(|error| anyhow!("{error}"))?;
     let ((width, height), length) = (decoder.dimensions(), path.metadata()?.len());
     ensure!(
         u64::from(width) * u64::from(height) <= MAX_PIXELS_A_BYTE * length,
@@ -36,8 +38,11 @@ pub fn read(path: &Path, operand: &Operand) -> Result<Array> {
     if is_jpeg {
         check_jpeg(path)?;
     }
-    let picture = DynamicImage::from_decoder(decoder).map_err(|error| anyhow!("{error}"))?;
+    let orientation = if is_jpeg { decoder.orientation()? } else { png_orientation(path)? };
+    let mut picture = DynamicImage::from_decoder(decoder).map_err(|error| anyhow!("{error}"))?;
+    picture.apply_orientation(orientation);
 
+    let (width, height) = (picture.width(), picture.height());
     let found = (element_of(picture.color()), picture.color().channel_count().into());
     let (element, channels) = match (operand.format, operand.axes.len()) {
         // Whether 8 bits become 16 by scaling is for the user to say.
@@ -60,6 +65,17 @@ fn check_jpeg(path: &Path) -> Result<()> {
     let strict = DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
     let decoded = JpegDecoder::new_with_options(Cursor::new(fs::read(path)?), strict).decode();
     decoded.map(drop).map_err(|error| anyhow!("it is damaged or cut short: {}", error.to_string().trim()))
+}
+
+/// `image` looks for EXIF only before the pixels, and some editors put it after them.
+fn png_orientation(path: &Path) -> Result<Orientation> {
+    let limits = png::Limits { bytes: MAX_DECODED_BYTES as usize };
+    let mut reader = png::Decoder::new_with_limits(BufReader::new(File::open(path)?), limits).read_info()?;
+    // Damage to the pixels is reported when they are decoded.
+    reader.finish().ok();
+    let exif = reader.info().exif_metadata.as_deref().unwrap_or_default();
+    Ok(Orientation::from_exif_chunk(exif.strip_prefix(b"Exif\0\0").unwrap_or(exif))
+        .unwrap_or(Orientation::NoTransforms))
 }
 
 /// Editors save gray as RGB or with a palette, add an opaque alpha, and widen 8 bits to 16.
