@@ -201,3 +201,15 @@ fn doctor_says_what_is_missing_and_how_to_get_it() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8(output.stdout).unwrap().contains("apt install verilator"));
 }
+
+#[test]
+fn doctor_fails_on_a_cache_that_it_cannot_write() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("models"), "a file").unwrap();
+    for home in ["models", "models/below", "."] {
+        let output = command("doctor", &folder).env("TILEWRIGHT_HOME", folder.path().join(home)).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        assert!(message.contains("cannot write the cache folder") && message.contains("TILEWRIGHT_HOME"), "{message}");
+    }
+}

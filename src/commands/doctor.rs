@@ -1,6 +1,8 @@
 //! `tilewright doctor`.
 
-use std::io;
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -10,6 +12,8 @@ use tilewright_eda::{Tool, home};
 use super::{Report, devices};
 
 const INSTALLER: &str = include_str!("../../scripts/install-tools.sh");
+/// The folders of the cache that a simulation writes.
+const SIMULATION_SHELVES: [&str; 4] = ["data", "models", "ports", "runtimes"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -18,7 +22,7 @@ pub struct Arguments {
     install: bool,
 }
 
-/// Fails if nothing can be simulated. Other tools, and cards, are only reported.
+/// Fails if nothing can be simulated, for want of a tool or of the cache. Other tools, and cards, are only reported.
 pub fn doctor(arguments: &Arguments) -> Result<Report> {
     if arguments.install {
         let mut installer = Command::new("bash");
@@ -45,11 +49,24 @@ pub fn doctor(arguments: &Arguments) -> Result<Report> {
         }
     }
     lines.push(format!("cache    {}", home().display()));
+    let cache =
+        check_cache().map_err(|error| format!("{error:#}; mend that, or set TILEWRIGHT_HOME to another folder"));
     let cards = devices::obstacles();
     lines.extend(cards.lines);
     Ok(Report {
         lines,
-        json: json!({ "tools": tools, "cache": home().to_string_lossy(), "cards": cards.json }),
-        failure,
+        json: json!({ "tools": tools, "cache": home().to_string_lossy(), "cache_is_writable": cache.is_ok(), "cards": cards.json }),
+        failure: cache.err().or(failure),
     })
+}
+
+/// The folders inside it can have another owner, after a run under `sudo`.
+fn check_cache() -> Result<()> {
+    let try_out = |folder: &Path| {
+        let written = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)?.write_all(b"?"));
+        written.with_context(|| format!("cannot write the cache folder {}", folder.display()))
+    };
+    let shelves = SIMULATION_SHELVES.map(|shelf| home().join(shelf));
+    try_out(&home())?;
+    shelves.iter().filter(|shelf| shelf.symlink_metadata().is_ok()).try_for_each(|shelf| try_out(shelf))
 }
