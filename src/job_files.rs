@@ -60,7 +60,7 @@ impl<'a> JobFiles<'a> {
         paths.sort_by_key(|(_, path)| tensor_file::is_raw(path));
         for (index, path) in paths {
             let operand = &self.card.operands[index];
-            let array = tensor_file::read(path, operand, |length| self.raw_header(operand, length))?;
+            let array = tensor_file::read(path, self.card, operand, |length| self.raw_header(operand, length))?;
             self.learn_extent(index, &array.header).with_context(|| path.display().to_string())?;
             self.arrays[index] = Some(array);
         }

@@ -135,6 +135,40 @@ def test_enormous_claims_are_refused_in_a_second_and_a_gigabyte(tmp_path):
         assert (result.returncode, key in result.stderr) == (1, True), result.stderr
 
 
+COPIES = "kernel.builtin = 'copy'\ninput.src.element = 'u8'\noutput.dst.element = 'u8'"
+FILLS = "kernel.builtin = 'instant'\noutput.dst = { element = 'u8', init = 1 }"
+GROWS = "kernel.builtin = 'instant'\ninput.src.element = 'u8'\noutput.dst = { element = 'u8', scale.y = 1024 }"
+LARGE = "--shape x=40000,y=40000"
+
+
+@pytest.mark.parametrize("address_width", [32, 64])
+@pytest.mark.parametrize(
+    ("operands", "arguments"),
+    [
+        (COPIES, f"run --in src=sparse.raw --out dst=out.npy {LARGE}"),
+        (COPIES, "run --in src=sparse.npy --out dst=out.npy"),
+        (COPIES, "predict --in src=sparse.npy"),
+        (COPIES, f"verify {LARGE}"),
+        (COPIES, f"tune {LARGE}"),
+        (FILLS, f"run --out dst=out.npy {LARGE}"),
+        (GROWS, "run --in src=small.npy --out dst=out.npy"),
+    ],
+)
+def test_a_job_that_is_too_large_for_memory_gets_a_message(operands, arguments, address_width, tmp_path):
+    head = f"name = 'huge'\nbus.address_width = {address_width}\ntiling.tile = {{ x = 8, y = 1 }}\n"
+    (tmp_path / "d.toml").write_text(head + operands)
+    np.save(tmp_path / "small.npy", np.zeros((1200, 1200), np.uint8))
+    np.lib.format.open_memmap(tmp_path / "sparse.npy", "w+", np.uint8, (40_000, 40_000))
+    np.memmap(tmp_path / "sparse.raw", np.uint8, "w+", shape=(40_000, 40_000))
+
+    def two_gigabytes():
+        resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+
+    command = [COMMAND, *arguments.split(), "d.toml"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, preexec_fn=two_gigabytes)
+    assert (result.returncode, "too large for this machine" in result.stderr) == (1, True), result.stderr
+
+
 def test_a_killed_build_and_a_killed_run_harm_nothing(tmp_path):
     """First a compiler kills the command as it links. Then a limit on files kills it as it writes its result."""
     np.save(tmp_path / "in.npy", GRAY)

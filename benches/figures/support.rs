@@ -59,7 +59,7 @@ pub fn open(design: &Design, memory: Profile) -> Result<Device> {
 pub fn arrays(design: &Design, extent: Shape) -> Result<Vec<Array>> {
     let arrays = design.card.operands.iter().map(|operand| {
         let header = Header::of_operand(&design.card, operand, operand.tensor_shape(extent), None)?;
-        Ok(if operand.direction == Direction::Input { header.random(&mut Rng::with_seed(1)) } else { header.blank() })
+        Ok(if operand.direction == Direction::Input { header.random(&mut Rng::with_seed(1))? } else { header.blank() })
     });
     arrays.collect()
 }

@@ -1,9 +1,13 @@
 //! Arrays whose type is known only at run time, as those of files and of `verify` are.
 
+use std::borrow::Cow;
+
 use fastrand::Rng;
 use ndarray::ArrayViewD;
-use tilewright_host::{Device, Element, Error, Form, JobBuilder, Number, Scalar, Tensor, with_scalar};
+use tilewright_host::{Device, Element, Error, Form, JobBuilder, Number, Scalar, Tensor, TransportError, with_scalar};
 use tilewright_model::{Card, Direction, Format, Job, Operand, Shape};
+
+use crate::{SimError, ensure_memory};
 
 /// What a dense array is, without its contents.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,11 +63,24 @@ pub(crate) fn random_bits(element: Element, rng: &mut Rng) -> u64 {
 }
 
 impl Header {
-    /// An array of noise.
-    pub fn random(self, rng: &mut Rng) -> Array {
-        let scalars = (0..self.shape.iter().product()).map(|_: usize| random_bits(self.element, rng));
-        let bytes = scalars.flat_map(|bits| bits.to_le_bytes().into_iter().take(self.element.bytes() as usize));
-        Array { bytes: bytes.collect(), header: self }
+    /// The size of its contents, or `u64::MAX` if that is less.
+    pub fn bytes(&self) -> u64 {
+        self.shape.iter().fold(self.element.bytes().into(), |bytes: u64, &size| bytes.saturating_mul(size as u64))
+    }
+
+    /// Fails unless this machine has the memory for so many `copies` of each of the arrays `headers`.
+    pub fn ensure_memory<'a>(headers: impl IntoIterator<Item = &'a Self>, copies: u64) -> Result<(), SimError> {
+        ensure_memory(headers.into_iter().map(Self::bytes).fold(0, u64::saturating_add).saturating_mul(copies))
+    }
+
+    /// An array of noise, if there is memory for it.
+    pub fn random(self, rng: &mut Rng) -> Result<Array, SimError> {
+        ensure_memory(self.bytes())?;
+        let mut bytes = vec![0; self.bytes() as usize];
+        for scalar in bytes.chunks_mut(self.element.bytes() as usize) {
+            scalar.copy_from_slice(&random_bits(self.element, rng).to_le_bytes()[..scalar.len()]);
+        }
+        Ok(Array { bytes, header: self })
     }
 
     /// An array with no bytes, which uploads as zeros.
@@ -116,7 +133,8 @@ impl Header {
                 None => device.tensor(&self.shape)?,
             };
             if !bytes.is_empty() {
-                let scalars = bytemuck::pod_collect_to_vec::<u8, T>(bytes);
+                let scalars = bytemuck::try_cast_slice::<u8, T>(bytes)
+                    .map_or_else(|_| Cow::Owned(bytemuck::pod_collect_to_vec(bytes)), Cow::Borrowed);
                 tensor.write()?.assign(&ArrayViewD::from_shape(self.shape.clone(), &scalars).expect("an array has the bytes of its shape"));
             }
             Ok(Box::new(tensor))
@@ -126,12 +144,12 @@ impl Header {
 
 /// The last `row_axes` of `shape` stay dense.
 fn scattered<T: Scalar>(device: &Device, shape: &[usize], row_axes: usize, rng: &mut Rng) -> Result<Tensor<T>, Error> {
-    let (start, mut strides, mut length) = (rng.usize(..4096), vec![0; shape.len()], 1);
+    let (start, mut strides, mut length) = (rng.usize(..4096), vec![0; shape.len()], 1usize);
     for (inner_axes, axis) in (0..shape.len()).rev().enumerate() {
-        strides[axis] = length + if inner_axes < row_axes { 0 } else { rng.usize(..10) };
-        length = strides[axis] * shape[axis];
+        strides[axis] = length.saturating_add(if inner_axes < row_axes { 0 } else { rng.usize(..10) });
+        length = strides[axis].saturating_mul(shape[axis]);
     }
-    device.tensor(&[start + length])?.strided(start, shape, &strides)
+    device.tensor(&[length.saturating_add(start)])?.strided(start, shape, &strides)
 }
 
 impl<T: Scalar> Uploaded for Tensor<T> {
@@ -143,9 +161,13 @@ impl<T: Scalar> Uploaded for Tensor<T> {
     }
 
     fn download(&self) -> Result<Array, Error> {
-        let bytes =
-            bytemuck::cast_slice(self.read()?.as_standard_layout().as_slice().expect("it has the standard layout"))
-                .to_vec();
-        Ok(Array { header: Header { element: T::ELEMENT, shape: self.shape().into() }, bytes })
+        let header = Header { element: T::ELEMENT, shape: self.shape().into() };
+        ensure_memory(header.bytes()).map_err(TransportError::from)?;
+        let (scalars, mut bytes) = (self.read()?, Vec::with_capacity(header.bytes() as usize));
+        match scalars.as_slice() {
+            Some(dense) => bytes.extend_from_slice(bytemuck::cast_slice(dense)),
+            None => scalars.iter().for_each(|scalar| bytes.extend_from_slice(bytemuck::bytes_of(scalar))),
+        }
+        Ok(Array { header, bytes })
     }
 }

@@ -14,6 +14,7 @@ mod axi;
 mod bench;
 mod checker;
 mod dut;
+mod host_memory;
 mod memory;
 pub mod predict;
 mod profile;
@@ -30,6 +31,7 @@ use std::path::{Path, PathBuf};
 
 pub use array::{Array, Header, Uploaded};
 pub use dut::Build;
+pub use host_memory::ensure_memory;
 pub use memory::Tally;
 pub use profile::{ChannelOrder, Profile};
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
@@ -115,6 +117,11 @@ pub enum SimError {
         "there is no room for a tensor of {bytes} bytes in {address_bits}-bit addresses (bus.address_width) or in this machine's memory"
     )]
     OutOfMemory { bytes: usize, address_bits: u32 },
+    #[error(
+        "it is too large for this machine: it needs at least {:.1} GiB of memory, and less is free; take a smaller shape",
+        *bytes as f64 / f64::from(1 << 30)
+    )]
+    TooLarge { bytes: u64 },
 }
 
 /// Simulates the design in the file `path`, with the default [`Options`].

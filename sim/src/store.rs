@@ -5,8 +5,10 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
-use memmap2::{MmapMut, MmapRaw};
+use memmap2::{MmapMut, MmapRaw, UncheckedAdvice};
 use tilewright_host::DmaMemory;
+
+use crate::host_memory::Reservation;
 
 const PAGE_BYTES: u64 = 4096;
 
@@ -22,17 +24,28 @@ impl Block {
     }
 }
 
-struct Handle(Arc<Block>);
+struct Handle {
+    block: Arc<Block>,
+    _reservation: Reservation,
+}
+
+impl Drop for Handle {
+    /// The store forgets a block only at its next allocation, which may never come, so the pages go back now.
+    fn drop(&mut self) {
+        // SAFETY: nothing refers to the bytes any more, and they stay mapped.
+        unsafe { self.block.bytes.unchecked_advise(UncheckedAdvice::DontNeed) }.ok();
+    }
+}
 
 // SAFETY: the block is zeroed, aligned and alive, and only the simulated engine reaches it.
 unsafe impl DmaMemory for Handle {
     fn bytes(&self) -> NonNull<[u8]> {
-        let start = NonNull::new(self.0.bytes.as_mut_ptr()).expect("nothing is mapped at 0");
-        NonNull::slice_from_raw_parts(start, self.0.bytes.len())
+        let start = NonNull::new(self.block.bytes.as_mut_ptr()).expect("nothing is mapped at 0");
+        NonNull::slice_from_raw_parts(start, self.block.bytes.len())
     }
 
     fn bus_address(&self) -> u64 {
-        self.0.address
+        self.block.address
     }
 }
 
@@ -62,9 +75,10 @@ impl Store {
         if u128::from(address.checked_add(size)?) > 1 << address_bits {
             return None;
         }
+        let _reservation = Reservation::new(size)?;
         let block = Arc::new(Block { address, bytes: MmapMut::map_anon(size.try_into().ok()?).ok()?.into() });
         self.blocks.insert(address, block.clone());
-        Some(Box::new(Handle(block)))
+        Some(Box::new(Handle { block, _reservation }))
     }
 
     /// Puts a virtual machine's memory on the bus. A store that does so allocates nothing.

@@ -1,6 +1,6 @@
 //! `tilewright predict`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use tilewright_design::Design;
 use tilewright_sim::predict::{Predictor, block_rams, kernel_cycles};
@@ -45,6 +45,7 @@ pub fn predict(arguments: &Arguments) -> Result<Report> {
     let (prediction, bottleneck, block_rams) =
         (predictor.predict(&plan), predictor.bottleneck(&plan), block_rams(&design)?);
     let (cycles, tiles, clock_mhz) = (prediction.cycles, plan.tiler.count(), design.bus.clock_mhz);
+    ensure!(cycles < u64::MAX, "the job is too large: its cycles do not fit in 64 bits; take a smaller shape");
     let jobs_a_second = 1e6 * clock_mhz / cycles.max(1) as f64;
 
     let traffic = |beats: u64| format!("{beats} beats, {} of the bus", percent(beats, cycles));

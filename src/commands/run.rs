@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use tilewright_design::Design;
 use tilewright_host::Device;
 use tilewright_model::{Card, Direction, Operand};
-use tilewright_sim::{Array, Options, Profile, Simulator};
+use tilewright_sim::{Array, Header, Options, Profile, Simulator};
 
 use super::Report;
 use crate::arguments::{DesignArguments, Named, SimArguments};
@@ -63,6 +63,9 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
     let (card, mut files) = (&design.card, JobFiles::read(&design.card, &arguments.job)?);
     let output_paths = plan_outputs(card, &mut files, arguments)?;
     let tile = files.job()?.plan(card)?.tile;
+    // Each tensor is on the device, and an output is then copied from there.
+    let (headers, outputs) = (files.headers()?, output_paths.iter().map(|&(output, _)| output));
+    Header::ensure_memory(headers.iter().chain(outputs.map(|output| &headers[output])), 1)?;
     let arrays = Vec::from_iter(files.arrays.into_iter().flatten());
     let [trace, page] =
         [&arguments.trace, &arguments.report].map(|path| path.as_deref().map(OutputFile::create).transpose());

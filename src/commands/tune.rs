@@ -37,6 +37,7 @@ pub fn tune(arguments: &Arguments) -> Result<Report> {
     let job = Job { tile: None, ..files.job()? };
     let (plan, budget) = (job.plan(card)?, arguments.brams.map_or_else(|| block_rams(&design), Ok)?);
     ensure!(plan.tiler.count() > 0, "the job is empty");
+    Trial::ensure_memory(&files.headers()?)?;
 
     let mut space = Space::of(&design, plan.region.shape);
     for (sizes, given) in space.sizes.iter_mut().zip(files.tile) {

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use image::ImageFormat;
-use tilewright_model::Operand;
+use tilewright_model::{Card, Operand};
 use tilewright_sim::{Array, Header};
 
 use crate::output_file::OutputFile;
@@ -37,29 +37,42 @@ pub fn is_raw(path: &Path) -> bool {
     matches!(Format::of(path), Ok(Format::Raw))
 }
 
-fn check_length(Header { element, shape }: &Header, found: u64) -> Result<()> {
+/// Whether the `found` bytes of a file are the array of `header`, and a job on `card` can hold them.
+fn check_length(header: &Header, found: u64, card: &Card) -> Result<()> {
+    let Header { element, shape } = header;
     let expected = shape.iter().fold(u128::from(element.bytes()), |bytes, &size| bytes.saturating_mul(size as u128));
     ensure!(
         expected == u128::from(found),
         "it holds {found} bytes of data, but {element} of shape {shape:?} takes {expected}"
     );
-    Ok(())
+    ensure!(
+        expected <= 1 << card.address_bits,
+        "its {found} bytes do not fit in {}-bit addresses; widen bus.address_width",
+        card.address_bits
+    );
+    // It is held once as it is read, and once on the device.
+    Ok(Header::ensure_memory([header], 2)?)
 }
 
 /// `raw_header` is asked what a raw file of so many bytes holds.
-pub fn read(path: &Path, operand: &Operand, raw_header: impl FnOnce(u64) -> Result<Header>) -> Result<Array> {
+pub fn read(
+    path: &Path,
+    card: &Card,
+    operand: &Operand,
+    raw_header: impl FnOnce(u64) -> Result<Header>,
+) -> Result<Array> {
     let array = match Format::of(path)? {
-        Format::Npy => npy::read(path),
+        Format::Npy => npy::read(path, card),
         Format::Picture(_) => picture::read(path, operand),
-        Format::Raw => read_raw(path, raw_header),
+        Format::Raw => read_raw(path, card, raw_header),
     };
     array.with_context(|| path.display().to_string())
 }
 
-fn read_raw(path: &Path, header: impl FnOnce(u64) -> Result<Header>) -> Result<Array> {
+fn read_raw(path: &Path, card: &Card, header: impl FnOnce(u64) -> Result<Header>) -> Result<Array> {
     let length = fs::metadata(path)?.len();
     let header = header(length)?;
-    check_length(&header, length)?;
+    check_length(&header, length, card)?;
     Ok(Array { header, bytes: fs::read(path)? })
 }
 

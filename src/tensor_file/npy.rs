@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use ndarray::ArrayD;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeStr, WriteOptions, WriterBuilder};
-use tilewright_model::Element;
+use tilewright_model::{Card, Element};
 
 use super::{Array, Header, check_length};
 
@@ -16,7 +16,7 @@ fn type_code(element: Element) -> String {
     format!("{}{}", &element.name()[..1], element.bytes())
 }
 
-pub fn read(path: &Path) -> Result<Array> {
+pub fn read(path: &Path, card: &Card) -> Result<Array> {
     let mut reader = BufReader::new(File::open(path)?);
     // From version 2 on, a header can claim 4 GiB, and the parser would allocate that.
     let claims_too_much = matches!(reader.fill_buf()?, [0x93, _, _, _, _, _, 2 | 3, _, _, _, _, 1..=255, ..]);
@@ -27,9 +27,9 @@ pub fn read(path: &Path) -> Result<Array> {
     })?;
     let header =
         Header { element, shape: found.shape().iter().map(|&size| usize::try_from(size)).collect::<Result<_, _>>()? };
-    check_length(&header, reader.get_ref().metadata()?.len() - reader.stream_position()?)?;
+    check_length(&header, reader.get_ref().metadata()?.len() - reader.stream_position()?, card)?;
 
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(header.bytes() as usize);
     reader.read_to_end(&mut bytes)?;
     let element_bytes = element.bytes() as usize;
     if endianness == Endianness::Big {

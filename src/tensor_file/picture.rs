@@ -10,6 +10,7 @@ use image::codecs::png::PngEncoder;
 use image::metadata::Orientation;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader, Rgba};
 use tilewright_model::{Element, Format, Operand};
+use tilewright_sim::ensure_memory;
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
@@ -35,6 +36,8 @@ pub fn read(path: &Path, operand: &Operand) -> Result<Array> {
         "it claims {width} x {height} pixels, which its {length} bytes cannot hold"
     );
     ensure!(decoder.total_bytes() <= MAX_DECODED_BYTES, "its {width} x {height} pixels take more than 2 GiB; use .npy");
+    // A progressive JPEG takes two bytes a sample beside its pixels, and to turn a picture takes a copy.
+    ensure_memory(3 * decoder.total_bytes() + if is_jpeg { 2 * length } else { 0 })?;
     if is_jpeg {
         check_jpeg(path)?;
     }
@@ -80,7 +83,10 @@ fn png_orientation(path: &Path) -> Result<Orientation> {
 
 /// Editors save gray as RGB or with a palette, add an opaque alpha, and widen 8 bits to 16.
 fn converted(picture: &DynamicImage, element: Element, channels: u32, name: &str) -> Result<Vec<u8>> {
-    let (wide, mut bytes) = (picture.to_rgba16(), Vec::new());
+    let pixels = u64::from(picture.width()) * u64::from(picture.height());
+    let length = pixels * u64::from(channels * element.bytes());
+    ensure_memory(pixels * size_of::<Rgba<u16>>() as u64 + length)?;
+    let (wide, mut bytes) = (picture.to_rgba16(), Vec::with_capacity(length as usize));
     for &Rgba([red, green, blue, alpha]) in wide.pixels() {
         ensure!(channels > 2 || (red == green && red == blue), "it is in colour, so `{name}` needs channels = 3");
         ensure!(

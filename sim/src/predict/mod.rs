@@ -37,7 +37,7 @@ const STEP_CYCLES: u64 = 3;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Prediction {
-    /// From the start command to the interrupt.
+    /// From the start command to the interrupt, or `u64::MAX` if that is less.
     pub cycles: u64,
     /// Beats on R.
     pub read_beats: u64,
@@ -102,7 +102,7 @@ impl Predictor<'_> {
         let (real, instant) = (self.predict(plan), Self { memory: Timing { latency: 1, ..self.memory }, ..*self });
         let busiest = real.import_cycles.max(real.kernel_cycles).max(real.export_cycles);
         match busiest {
-            _ if 10 * instant.predict(plan).cycles < 9 * real.cycles => Bottleneck::Latency,
+            _ if 10 * u128::from(instant.predict(plan).cycles) < 9 * u128::from(real.cycles) => Bottleneck::Latency,
             _ if busiest == real.kernel_cycles => Bottleneck::Kernel,
             _ if busiest == real.import_cycles => Bottleneck::Import,
             _ => Bottleneck::Export,

@@ -64,7 +64,7 @@ impl Space {
         let best = candidates.iter().map(|candidate| candidate.prediction.cycles).min().unwrap_or(0);
         candidates.sort_by_key(|candidate| {
             let cycles = candidate.prediction.cycles;
-            (cycles.max(best + best / 1000), candidate.block_rams, cycles)
+            (cycles.max(best.saturating_add(best / 1000)), candidate.block_rams, cycles)
         });
         Ok(candidates)
     }

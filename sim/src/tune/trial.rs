@@ -12,6 +12,9 @@ use super::Candidate;
 use crate::verify::Tolerance;
 use crate::{Array, Header, Options, SimError};
 
+/// A run holds each array on the device, and an output once more as its result.
+const COPIES_IN_A_RUN: u64 = 2;
+
 /// A job, with what the design makes of it as it stands.
 pub struct Trial<'a> {
     design: &'a Design,
@@ -24,6 +27,12 @@ pub struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
+    /// Fails unless this machine has the memory for a trial on arrays like `headers`.
+    pub fn ensure_memory(headers: &[Header]) -> Result<(), SimError> {
+        // Beside a run, the inputs and the design's own results are kept.
+        Header::ensure_memory(headers, 1 + COPIES_IN_A_RUN)
+    }
+
     /// Runs a job on arrays like `headers`. An input that is not `given` is random.
     pub fn new(
         design: &'a Design,
@@ -32,15 +41,22 @@ impl<'a> Trial<'a> {
         params: &'a [Option<Number>],
         options: &Options,
     ) -> Result<Self, SimError> {
+        Self::ensure_memory(&headers)?;
         let mut rng = Rng::with_seed(options.seed);
         let arrays = headers.into_iter().zip(given).zip(&design.card.operands).map(|((header, given), operand)| {
-            given.clone().unwrap_or_else(|| match operand.direction {
+            given.clone().map(Ok).unwrap_or_else(|| match operand.direction {
                 Direction::Input => header.random(&mut rng),
-                Direction::Output => header.blank(),
+                Direction::Output => Ok(header.blank()),
             })
         });
-        let trial =
-            Self { design, options: options.clone(), arrays: arrays.collect(), params, results: Vec::new(), cycles: 0 };
+        let trial = Self {
+            design,
+            options: options.clone(),
+            arrays: arrays.collect::<Result<_, _>>()?,
+            params,
+            results: Vec::new(),
+            cycles: 0,
+        };
         let (cycles, results) = trial.run(design)?;
         Ok(Self { cycles, results, ..trial })
     }
@@ -52,7 +68,14 @@ impl<'a> Trial<'a> {
         count: usize,
         on_trial: impl Fn() + Send + Sync,
     ) -> Vec<(Candidate, Result<u64, String>)> {
-        let trials = candidates.par_iter().take(count).map(|candidate| (*candidate, self.judge(candidate)));
+        let (headers, at_once) =
+            (self.arrays.iter().map(|array| &array.header), count.min(rayon::current_num_threads()));
+        let in_turn = if Header::ensure_memory(headers, COPIES_IN_A_RUN * at_once as u64).is_ok() { 1 } else { count };
+        let trials = candidates
+            .par_iter()
+            .take(count)
+            .with_min_len(in_turn)
+            .map(|candidate| (*candidate, self.judge(candidate)));
         trials.inspect(|_| on_trial()).collect()
     }
 

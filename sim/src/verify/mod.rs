@@ -115,15 +115,18 @@ impl Verification {
         self.arrays.get(operand)?.as_ref()
     }
 
-    fn data(&self, card: &Card, case: &Case) -> Result<Data, Error> {
+    fn data(&self, card: &Card, case: &Case) -> Result<Data, SimError> {
+        let headers = self.headers(card, case)?;
+        // An input is here and on the device. An output is there, and in the results of both runs.
+        Header::ensure_memory(&headers, 3)?;
         let mut rng = Rng::with_seed(case.seed);
         let params = self.param_values(card, &mut rng);
         let array = |(index, header): (usize, Header)| match (card.operands[index].direction, self.given(index)) {
-            (Direction::Output, _) => header.blank(),
-            (_, Some(given)) => given.clone(),
+            (Direction::Output, _) => Ok(header.blank()),
+            (_, Some(given)) => Ok(given.clone()),
             (_, None) => header.random(&mut rng),
         };
-        Ok(Data { arrays: self.headers(card, case)?.into_iter().enumerate().map(array).collect(), params })
+        Ok(Data { arrays: headers.into_iter().enumerate().map(array).collect::<Result<_, _>>()?, params })
     }
 
     fn param_values(&self, card: &Card, rng: &mut Rng) -> Vec<Number> {
