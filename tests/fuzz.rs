@@ -1,12 +1,17 @@
 //! Mangled design files either load, and then generate and predict, or get a message of one line. Nothing panics.
+//! Icarus compiles a sample of the Verilog.
 
-use std::env;
 use std::path::Path;
+use std::{env, fs};
 
 use fastrand::Rng;
 use tilewright_design::{Design, KernelCycles, Timing};
+use tilewright_eda::Tool;
 use tilewright_model::Job;
 use tilewright_sim::predict::Predictor;
+
+/// Icarus is given the Verilog of every seed that is a multiple of this.
+const COMPILE_EVERY: u64 = 8;
 
 const SAMPLES: [&str; 4] = [
     include_str!("../benches/engine.toml"),
@@ -47,13 +52,13 @@ fn mangle(text: &str, rng: &mut Rng) -> String {
     tokens.concat()
 }
 
-/// Returns whether it is a design.
-fn try_out(text: &str) -> bool {
+/// Returns its Verilog, if it is a design.
+fn try_out(text: &str) -> Option<String> {
     let design = match Design::parse(text, Path::new("d.toml")) {
         Ok(design) => design,
         Err(error) => {
             assert!(error.to_string().starts_with("d.toml:") && !error.to_string().contains('\n'), "{error}");
-            return false;
+            return None;
         }
     };
     _ = tilewright_hdl::rams(&design);
@@ -70,17 +75,31 @@ fn try_out(text: &str) -> bool {
                 > 0
         );
     }
-    true
+    Some(tilewright_hdl::generate(&design).unwrap().verilog)
+}
+
+fn compile(verilog: &str) {
+    let file = tempfile::NamedTempFile::with_suffix(".v").unwrap();
+    fs::write(&file, verilog).unwrap();
+    let output =
+        Tool::Icarus.command().unwrap().args(["-g2005", "-Wall", "-t", "null"]).arg(file.path()).output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
 #[test]
 fn mangled_design_files_never_panic() {
-    let (files, mut designs) = (env::var("FUZZ_FILES").map_or(3000, |files| files.parse().unwrap()), 0);
+    let files = env::var("FUZZ_FILES").map_or(3000, |files| files.parse().unwrap());
+    let (mut designs, mut compiled) = (0, 0);
     for seed in 0..files {
         let mut rng = Rng::with_seed(seed);
         let text = (0..rng.u8(1..4)).fold(rng.choice(SAMPLES).unwrap().to_owned(), |text, _| mangle(&text, &mut rng));
-        designs +=
-            u64::from(std::panic::catch_unwind(|| try_out(&text)).unwrap_or_else(|_| panic!("seed {seed}:\n{text}")));
+        let is_sampled = seed % COMPILE_EVERY == 0;
+        let attempt = || try_out(&text).map(|verilog| is_sampled.then(|| compile(&verilog))).is_some();
+        if std::panic::catch_unwind(attempt).unwrap_or_else(|_| panic!("seed {seed}:\n{text}")) {
+            designs += 1;
+            compiled += u64::from(is_sampled);
+        }
     }
-    assert!(designs > files / 20, "only {designs} were designs");
+    println!("{designs} of {files} files were designs, and {compiled} of those were compiled");
+    assert!(designs > files / 20 && compiled > files / 20 / COMPILE_EVERY);
 }
