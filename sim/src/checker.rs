@@ -6,6 +6,7 @@ use std::ops::Range;
 use tilewright_design::{Bus, Design};
 use tilewright_model::{Direction, Plan, Tensor};
 
+use crate::Burst;
 use crate::axi::{FromEngine, FromMemory, Request, WriteBeat};
 
 const INCR: u64 = 1;
@@ -26,6 +27,8 @@ pub(crate) struct Checker {
     strobes: VecDeque<WrittenRun>,
     /// The burst that W is in the middle of.
     written: WrittenRun,
+    /// Those so far, while somebody asks for them.
+    pub bursts: Option<Vec<Burst>>,
 }
 
 /// The data of a write burst.
@@ -55,6 +58,7 @@ impl Checker {
             addresses: VecDeque::new(),
             strobes: VecDeque::new(),
             written: WrittenRun::default(),
+            bursts: None,
         }
     }
 
@@ -149,7 +153,10 @@ impl Checker {
     }
 
     /// Every `unit` of `addresses` must hold a byte of a row of a tensor that goes in `direction`.
-    fn check_bounds(&self, direction: Direction, addresses: Range<u64>, unit: u64) -> Verdict {
+    fn check_bounds(&mut self, direction: Direction, addresses: Range<u64>, unit: u64) -> Verdict {
+        if let Some(bursts) = &mut self.bursts {
+            bursts.push(Burst { direction, addresses: addresses.clone() });
+        }
         let mut next = addresses.start;
         while next < addresses.end && !self.jobs.is_empty() {
             let mut tensors = self.jobs.iter().flatten().filter(|(going, _)| *going == direction);

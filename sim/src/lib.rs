@@ -24,6 +24,7 @@ mod serve;
 mod simulator;
 mod store;
 mod timeline;
+mod traffic;
 pub mod tune;
 pub mod verify;
 
@@ -41,6 +42,7 @@ use tilewright_design::{Design, DesignError};
 pub use tilewright_eda::Recording;
 use tilewright_host::Device;
 pub use timeline::{Span, Timeline, Track, Work};
+pub use traffic::Burst;
 
 /// How to simulate.
 #[derive(Clone, Debug)]

@@ -3,6 +3,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod descriptor;
 mod judges;
 mod operands;
 mod scene;

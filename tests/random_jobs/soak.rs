@@ -16,6 +16,7 @@ use tilewright_model::{Format, KernelKind};
 use tilewright_sim::{MemoryFault, Profile, Simulator};
 
 use crate::common::{PATIENCE, design, options};
+use crate::descriptor::Descriptor;
 use crate::operands::host_job;
 use crate::scene::{Placed, Scene};
 
@@ -58,12 +59,14 @@ pub struct Soak {
     kernel: &'static str,
     simulator: Simulator,
     device: Device,
+    /// The reads and the writes of random descriptors that have been held to their rows.
+    bounded_bursts: [usize; 2],
 }
 
 impl Soak {
     /// `kernel` is the name of the design's built-in one.
     pub fn new(simulator: Simulator, kernel: &'static str, rng: Rng) -> Self {
-        Self { rng, kernel, device: Device::new(simulator.clone()).unwrap(), simulator }
+        Self { rng, kernel, device: Device::new(simulator.clone()).unwrap(), simulator, bounded_bursts: [0; 2] }
     }
 
     /// Runs `jobs` jobs, and tells `count` what became of each attempt.
@@ -125,14 +128,15 @@ impl Soak {
         outcome
     }
 
-    /// The checker holds the bus to the protocol meanwhile. The tensor keeps many of the addresses mapped.
+    /// The checker holds the bus to the protocol meanwhile, and the descriptor then bounds the addresses.
+    /// The tensor keeps many of them mapped.
     fn random_descriptor(&mut self) -> &'static str {
         let (rng, engine, card) = (&mut self.rng, &self.simulator, self.device.card());
         let (playground, is_tame) = (self.device.tensor::<u8>(&[1 << 17]).unwrap(), rng.bool());
         engine.stage(None);
         // SAFETY: no guard is alive, and the driver is replaced before it is used again.
         let write = |offset, value| unsafe { engine.write(offset, value) }.unwrap();
-        for field in Field::all(card) {
+        let descriptor = Descriptor::new(card, |field| {
             let value = match field {
                 Field::Operand { field: OperandField::Address, .. } if is_tame => {
                     playground.bus_address() + rng.u64(..1 << 16)
@@ -143,23 +147,29 @@ impl Soak {
             };
             (0..field.bits(card).div_ceil(32))
                 .for_each(|half| write(field.offset() + 4 * half, (value >> (32 * half)) as u32));
-        }
+            value
+        });
         let command = |command: Command| write(Register::Command as u32, command.mask());
-        command(Command::Start);
-        for _ in 0..rng.u32(..300) {
-            command(pick(
-                rng,
-                &[Command::Release, Command::Release, Command::Release, Command::Start, Command::Recover],
-            ));
-        }
-        command(Command::Abort);
-        loop {
-            command(Command::Acknowledge);
-            if Status::Running.of(engine.read(Register::Status as u32).unwrap()) == 0 {
-                break;
+        let start = engine.tally().cycles;
+        let bursts = engine.bursts_during(|| {
+            command(Command::Start);
+            for _ in 0..rng.u32(..300) {
+                command(pick(
+                    rng,
+                    &[Command::Release, Command::Release, Command::Release, Command::Start, Command::Recover],
+                ));
             }
-            assert_eq!(engine.wait(PATIENCE).unwrap(), Wake::Interrupt, "the abort hangs");
-        }
+            command(Command::Abort);
+            loop {
+                command(Command::Acknowledge);
+                if Status::Running.of(engine.read(Register::Status as u32).unwrap()) == 0 {
+                    break;
+                }
+                assert_eq!(engine.wait(PATIENCE).unwrap(), Wake::Interrupt, "the abort hangs");
+            }
+        });
+        let bounded = descriptor.check(&bursts, engine.tally().cycles - start);
+        self.bounded_bursts = [0, 1].map(|side| self.bounded_bursts[side] + bounded[side]);
         // The old driver no longer knows what the registers hold.
         self.device = Device::new(self.simulator.clone()).unwrap();
         "random descriptors"
@@ -170,7 +180,7 @@ impl Soak {
 fn soak() {
     let setting = |name, default: u64| env::var(name).map_or(default, |value| value.parse().unwrap());
     let (designs, jobs, seed) = (setting("SOAK_DESIGNS", 3), setting("SOAK_JOBS", 300), setting("SOAK_SEED", 0));
-    let (next, tally) = (AtomicU64::new(0), Mutex::new(BTreeMap::<_, u64>::new()));
+    let (next, tally) = (AtomicU64::new(0), Mutex::new(BTreeMap::<_, usize>::new()));
     let work = || {
         for number in
             std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&number| number < designs)
@@ -182,16 +192,19 @@ fn soak() {
             let simulator = Simulator::new(&design, &options(Profile::Hostile, rng.u64(..))).unwrap();
             let kernel =
                 ["cross", "copy", "square"].into_iter().find(|kernel| text.contains(kernel)).unwrap_or_default();
-            Soak::new(simulator, kernel, rng)
-                .run(jobs, |outcome| *tally.lock().unwrap().entry(outcome).or_default() += 1);
+            let count = |outcome, times: usize| *tally.lock().unwrap().entry(outcome).or_default() += times;
+            let mut soak = Soak::new(simulator, kernel, rng);
+            soak.run(jobs, |outcome| count(outcome, 1));
+            count("random reads bounded", soak.bounded_bursts[0]);
+            count("random writes bounded", soak.bounded_bursts[1]);
         }
     };
     thread::scope(|scope| (0..thread::available_parallelism().unwrap().get()).for_each(|_| _ = scope.spawn(work)));
     let tally = tally.into_inner().unwrap();
     println!("{tally:?}");
     assert!(
-        ["finished", "met a bus error", "aborted", "reset", "random descriptors"]
+        ["finished", "met a bus error", "aborted", "reset", "random reads bounded", "random writes bounded"]
             .iter()
-            .all(|outcome| tally.contains_key(outcome))
+            .all(|outcome| tally.get(outcome) > Some(&0))
     );
 }
