@@ -3,7 +3,9 @@
 mod common;
 
 use common::{assert_copies, design, hostile, raw_design, tilewright};
-use tilewright_model::Element;
+use tilewright_design::{KernelCycles, Timing};
+use tilewright_model::{Element, Job, Shape};
+use tilewright_sim::predict::Predictor;
 use tilewright_sim::verify::{Pins, Verification};
 use tilewright_sim::{Header, Options, SimError};
 
@@ -46,4 +48,14 @@ fn a_prediction_takes_no_memory_but_must_be_countable() {
     };
     assert_eq!(predict(1 << 28).status.code(), Some(0));
     assert!(String::from_utf8(predict(i32::MAX as u32).stderr).unwrap().contains("do not fit in 64 bits"));
+}
+
+/// To sample every alignment on every axis would take some hundred million steps.
+#[test]
+fn an_enormous_job_of_five_axes_is_predicted() {
+    let design = design(&WIDE_COPY.replace("y = 1", "y = 1, z = 1, u = 1, v = 1"));
+    let plan = Job::of_dense([(Shape::new([4001; 5]), 1); 2]).plan(&design.card).unwrap();
+    let predictor = Predictor { design: &design, kernel: KernelCycles::default(), memory: Timing::default() };
+    // A row of 8 bytes lies in one word or two.
+    assert!((plan.tiler.count()..2 * plan.tiler.count()).contains(&predictor.predict(&plan).read_beats));
 }

@@ -8,6 +8,8 @@ use super::{Engine, Prediction};
 const SAMPLE_WORDS: u64 = 1 << 13;
 /// Buffers rotate in twos and threes, and a tile feels those before it.
 const LEAST_SAMPLE_STEPS: u64 = 6;
+/// Steps that take seconds to walk. Only an enormous job of four or five axes has more.
+const MOST_STEPS: u64 = 1 << 21;
 
 #[derive(Clone, Copy)]
 pub(super) struct Step<'a> {
@@ -52,6 +54,19 @@ struct Loop {
     margin: u32,
     /// Tiles that are this far apart lie alike in their bus words.
     sample: u32,
+    /// The shortest sample that shows the pace, however its tiles lie.
+    least_sample: u32,
+}
+
+impl Loop {
+    /// How many samples' worth of tiles are skipped.
+    fn repeats(&self) -> u32 {
+        self.tiles.saturating_sub(2 * (self.margin + self.sample)) / self.sample
+    }
+
+    fn walked_tiles(&self) -> u64 {
+        (self.tiles - self.repeats() * self.sample).into()
+    }
 }
 
 /// Gives `engine` the steps that matter, and returns what the others add.
@@ -72,8 +87,14 @@ pub(super) fn walk<'a>(card: &Card, plan: &'a Plan, engine: &mut Engine<'a>) -> 
             margin = margin.max(1 + placement.halo.total(own).div_ceil(size));
         }
         let (tiles, sample) = (plan.tiler.grid()[axis], sample_steps.div_ceil(inner_steps) as u32);
-        loops.push(Loop { axis, tiles, margin, sample: sample.next_multiple_of(period) });
+        loops.push(Loop { axis, tiles, margin, sample: sample.next_multiple_of(period), least_sample: sample });
         inner_steps = inner_steps.saturating_mul(tiles.into());
+    }
+    // The outermost axes give up their alignment first, since it matters least to the tiles inside them.
+    for outer in (0..loops.len()).rev() {
+        if loops.iter().map(Loop::walked_tiles).fold(1, u64::saturating_mul) > MOST_STEPS {
+            loops[outer].sample = loops[outer].least_sample;
+        }
     }
     let mut walk = Walk { engine, step: Step { plan, index: [0; MAX_RANK] }, skipped: Prediction::default() };
     walk.nest(&loops);
@@ -88,7 +109,7 @@ struct Walk<'a, 'b> {
 
 impl Walk<'_, '_> {
     fn nest(&mut self, loops: &[Loop]) {
-        let Some((&Loop { axis, tiles, margin, sample }, inner)) = loops.split_last() else {
+        let Some((outer @ &Loop { axis, tiles, margin, sample, .. }, inner)) = loops.split_last() else {
             return self.engine.take(&self.step);
         };
         let turns = |walk: &mut Self, from: u32, to: u32| {
@@ -99,7 +120,7 @@ impl Walk<'_, '_> {
             walk.engine.so_far().plus(walk.skipped, 1)
         };
         let (settled, sampled) = (margin + sample, margin + 2 * sample);
-        let repeats = tiles.saturating_sub(sampled + margin) / sample;
+        let repeats = outer.repeats();
         if repeats == 0 {
             turns(self, 0, tiles);
             return;
