@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,10 @@ import pytest
 from conftest import COMMAND
 
 FORMAL = Path(__file__).parent / "formal"
-TASKS = re.findall(r"^\w+", (FORMAL / "proofs.sby").read_text().split("[tasks]")[1].split("[options]")[0], re.MULTILINE)
+DESIGNS = ["plain", "full"]
+SCHEMES = ["duplex", "simplex", "double"]
+PROOFS = ["reset", "registers", "pages", "manager", *SCHEMES, "walkers"]
+COVERS = ["job", *SCHEMES, "walkers"]
 
 # A proof that cannot fail proves nothing. Each as a task, a piece of the Verilog, and what takes its place.
 BREAKAGES = [
@@ -27,26 +31,40 @@ BREAKAGES = [
 ]
 
 
-def verdict(task, folder, change=lambda verilog: verilog):
+def generate(folder, design, proof):
+    """Returns the engine's Verilog, in the scheme that the proof is about."""
     shutil.copytree(FORMAL, folder, dirs_exist_ok=True)
-    for scheme in ["duplex", "simplex", "double"]:
-        subprocess.run([COMMAND, "generate", "design.toml", "--scheme", scheme, "-o", scheme], cwd=folder, check=True)
-        (folder / f"{scheme}.v").write_text(change((folder / scheme / "engine.v").read_text()))
+    scheme = proof if proof in SCHEMES else "double"
+    subprocess.run([COMMAND, "generate", f"{design}.toml", "--scheme", scheme, "-o", "out"], cwd=folder, check=True)
+    return (folder / "out/engine.v").read_text()
+
+
+def solve(folder, task, verilog):
+    """Returns the task's status and its log."""
+    (folder / "engine.v").write_text(verilog)
     # The native Yosys and ABC are far quicker than those that come with this SymbiYosys.
     tools = "--yosys yosys --abc yosys-abc --smtbmc yowasp-yosys-smtbmc --witness yowasp-yosys-witness"
-    log = subprocess.run(
-        ["yowasp-sby", *tools.split(), "proofs.sby", task], cwd=folder, capture_output=True, text=True
-    ).stdout
+    command = ["yowasp-sby", *tools.split(), "proofs.sby", task]
+    log = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True).stdout
     print(log[-4000:])
-    return re.search(r"DONE \((\w+)", log)[1]
+    return re.search(r"DONE \((\w+)", log)[1], log
 
 
-@pytest.mark.parametrize("task", TASKS)
-def test_it_holds(task, tmp_path):
-    assert verdict(task, tmp_path) == "PASS"
+@pytest.mark.parametrize(("design", "proof"), [*product(DESIGNS, PROOFS), ("plain", "halos")])
+def test_it_holds(design, proof, tmp_path):
+    status, _ = solve(tmp_path, f"{design}_{proof}_prove", generate(tmp_path, design, proof))
+    assert status == "PASS"
 
 
-@pytest.mark.parametrize(("task", "piece", "replacement"), BREAKAGES)
-def test_it_fails_on_broken_hardware(task, piece, replacement, tmp_path):
+@pytest.mark.parametrize(("design", "proof"), [*product(DESIGNS, COVERS), ("plain", "halos")])
+def test_the_assumptions_leave_room(design, proof, tmp_path):
+    status, log = solve(tmp_path, f"{design}_{proof}_cover", generate(tmp_path, design, proof))
+    assert status == "PASS"
+    assert "reached cover statement" in log
+
+
+@pytest.mark.parametrize(("proof", "piece", "replacement"), BREAKAGES)
+def test_it_fails_on_broken_hardware(proof, piece, replacement, tmp_path):
+    verilog = generate(tmp_path, "plain", proof).replace(piece, replacement)
     # Induction that fails past the depth of its base case is "unknown".
-    assert verdict(task, tmp_path, lambda verilog: verilog.replace(piece, replacement)) in ["FAIL", "UNKNOWN"]
+    assert solve(tmp_path, f"plain_{proof}_prove", verilog)[0] in ["FAIL", "UNKNOWN"]

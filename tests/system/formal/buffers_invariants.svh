@@ -2,44 +2,65 @@
 // and each user of a buffer stays behind the one that frees it.
 `include "common.svh"
 
-`RING(inputs_held, engine.src_socket.held, 4)
-`RING(outputs_held, engine.dst_socket.held, 4)
-
 // How far one count is ahead of another, from -6 to 5.
 function signed [4:0] lead(input [3:0] ahead, behind); lead = 5'((5'd18 + ahead - behind) % 5'd12) - 5'd6; endfunction
 function signed [4:0] one(input happens); one = happens; endfunction
 
+// Who frees each operand's buffers. In simplex, `src` and `dst` free each other's.
 `ifdef SIMPLEX
-wire [3:0] frees_input = drained, frees_output = used;
+wire [INPUTS-1:0][3:0] frees_input = `IF_FULL({used[1], drained}, drained);
+wire [3:0] frees_output = used[0];
 wire [1:0] passed = engine.scratchpad.src_passed;
 `else
-wire [3:0] frees_input = used, frees_output = drained;
+wire [INPUTS-1:0][3:0] frees_input = used;
+wire [3:0] frees_output = drained;
 wire [1:0] passed = 0;
 `endif
 
-wire signed [4:0] inputs_waiting = lead(filled, used), outputs_waiting = lead(computed, drained);
-wire signed [4:0] announced = one(fill_nears_end) + one(fill_ends);
-wire signed [4:0] realigning = announced + one(engine.importer.halos.moves && engine.importer.halos.move_ends_tile);
 wire import_is_cleared = engine.importer.cleared_held, export_is_cleared = engine.exporter.cleared_held;
+always @* if (is_active) begin
+    if (engine.importer.cleared_valid) assert (import_is_cleared);
+    if (engine.exporter.cleared_valid) assert (export_is_cleared);
+end
 
-always @* if (is_active) begin : invariants
-    logic has_input, has_output;
-    logic [1:0] floor;
-    assert (filled < 12 && used < 12 && computed < 12 && drained < 12);
-    assert (inputs_waiting >= 0 && inputs_waiting <= 3 && outputs_waiting >= 0 && outputs_waiting <= 3);
-    assert (engine.scratchpad.src_writable == 2'(frees_input + INPUTS_FREE));
+// Input `i`, whose name is `name`.
+`define INPUT(i, name) \
+    `RING(name``_held, engine.name``_socket.held, 4) \
+    always @* if (is_active) begin \
+        logic signed [4:0] waiting, announced, realigning; \
+        logic is_cleared; \
+        waiting = lead(filled[i], used[i]); \
+        announced = one(fill_nears_end[i]) + one(fill_ends[i]); \
+        realigning = announced + one(fill_enters_realigner[i]); \
+        is_cleared = import_is_cleared && `INPUT_OF(engine.importer.cleared) == i; \
+        assert (filled[i] < 12 && used[i] < 12 && waiting >= 0 && waiting <= 3); \
+        assert (engine.scratchpad.name``_writable == 2'(frees_input[i] + INPUTS_FREE)); \
+        assert (engine.scratchpad.name``_produced == 2'(filled[i] + announced)); \
+        assert (imported[i] == 2'(filled[i] + realigning + (is_cleared && engine.importer.cleared_ends_tile))); \
+        if (is_cleared) assert (engine.importer.cleared_tag_turn == 2'(filled[i] + realigning)); \
+        assert (lead(filled[i], frees_input[i]) >= -1 && lead(filled[i], frees_input[i]) + realigning <= INPUTS_FREE); \
+        `ONE_STEP(engine.name``_socket) \
+        assert (2'(engine.name``_socket.name``_turn + engine.name``_socket.step_taken) == 2'(used[i] + name``_held)); \
+        assert ($signed(name``_held) <= waiting); \
+`ifndef DUPLEX \
+        assert (engine.scratchpad.name``_filling == 1 << input_buffer(i, filled[i]) - input_buffer(i, 0)); \
+        assert (engine.scratchpad.name``_reading == 1 << input_buffer(i, used[i]) - input_buffer(i, 0)); \
+`endif \
+    end
+
+`INPUT(0, src)
+`ifdef FULL
+`INPUT(1, aux)
+`endif
+
+// The output.
+`RING(outputs_held, engine.dst_socket.held, 4)
+wire signed [4:0] outputs_waiting = lead(computed, drained);
+always @* if (is_active) begin
+    assert (computed < 12 && drained < 12 && outputs_waiting >= 0 && outputs_waiting <= 3);
     assert (engine.scratchpad.dst_writable == 2'(frees_output + OUTPUTS_FREE));
-    assert (engine.scratchpad.src_produced == 2'(filled + announced));
     assert (engine.scratchpad.dst_produced == 2'(computed + result_ends));
 
-    assert (imported == 2'(filled + realigning + (import_is_cleared && engine.importer.cleared_ends_tile)));
-    if (import_is_cleared) assert (engine.importer.cleared_tag_turn == 2'(filled + realigning));
-    if (engine.importer.cleared_valid) assert (import_is_cleared);
-    assert (lead(filled, frees_input) >= -1 && lead(filled, frees_input) + realigning <= INPUTS_FREE);
-
-    `ONE_STEP(engine.src_socket)
-    assert (2'(engine.src_socket.src_turn + engine.src_socket.step_taken) == 2'(used + inputs_held));
-    assert ($signed(inputs_held) <= inputs_waiting);
     `ONE_STEP(engine.dst_socket)
     assert (2'(engine.dst_socket.dst_turn + engine.dst_socket.step_taken) == 2'(computed + result_ends + outputs_held));
     assert (lead(computed, frees_output) >= -2);
@@ -47,20 +68,51 @@ always @* if (is_active) begin : invariants
 
     assert (exported == 2'(drained + drain_ends + (export_is_cleared && engine.exporter.cleared_ends_tile)));
     if (export_is_cleared) assert (engine.exporter.cleared_tag_turn == 2'(drained + drain_ends));
-    if (engine.exporter.cleared_valid) assert (export_is_cleared);
     assert (one(drain_ends) <= outputs_waiting);
+`ifndef DUPLEX
+    assert (engine.scratchpad.dst_writing == 1 << input_buffer(0, computed));
+    assert (engine.scratchpad.dst_draining == 1 << input_buffer(0, drained));
+`endif
+end
 
-    {has_input, has_output} = 0;
+// The initializer, which works between whoever frees a buffer and the kernel.
+`ifdef FULL
+wire signed [4:0] inits_waiting = lead(initialized, computed);
+always @* if (is_active) begin
+    assert (initialized < 12 && `INITIALIZER.initialized == 2'(initialized));
+    assert (`INITIALIZER.begun == 2'(initialized + init_writes));
+    assert (init_writes || `INITIALIZER.word_is_last);
+    assert (one(result_ends) + $signed(outputs_held) <= inits_waiting && inits_waiting <= 3);
+    assert (lead(initialized, frees_output) + one(init_writes) <= OUTPUTS_FREE);
+`ifndef DUPLEX
+    assert (engine.scratchpad.dst_initializing == 1 << input_buffer(0, initialized));
+`endif
+end
+`else
+wire signed [4:0] inits_waiting = 0;
+`endif
+
+// The buffer that is followed holds what the counts say.
+always @* if (is_active) begin : contents
+    logic has_input, has_init, has_output;
+    {has_input, has_init, has_output} = 0;
     for (int tile = 0; tile < 3; tile++) begin
-        if (tile < inputs_waiting && input_buffer(used + tile) == buffer) has_input = 1;
+        if (tile < lead(filled[owner], used[owner]) && input_buffer(owner, used[owner] + tile) == buffer) has_input = 1;
+        if (tile < inits_waiting && output_buffer(computed + tile) == buffer) has_init = 1;
         if (tile < outputs_waiting && output_buffer(drained + tile) == buffer) has_output = 1;
     end
-    assert (holds_input == has_input && holds_output == has_output);
-    if (is_filling) assert (importer_is_here && (lead(filled, frees_input) < INPUTS_FREE || passed > 0));
+    assert (holds_input == has_input && holds_init == has_init && holds_output == has_output);
+    if (is_filling) assert (importer_is_here
+        && (lead(filled[owner], frees_input[owner]) < INPUTS_FREE || (owner == 0 && passed > 0)));
+    if (is_initializing) assert (initializes);
+    if (holds_init) assert (word_holds_init);
     if (is_computing) assert (writer_is_here && outputs_held + result_ends > 0);
-    if (is_overwritten) assert (holds_output && exporter_is_here && word < passed);
+    if (word_is_overwritten) assert (holds_output && exporter_is_here && word < passed);
+end
 
-    // The exporter has passed no word that it has yet to read.
+// The exporter has passed no word that it has yet to read.
+always @* if (is_active) begin : passed_words
+    logic [1:0] floor;
     floor = passed;
     if (passed > 0) assert (outputs_waiting > 0);
     if (engine.exporter.read_valid && engine.exporter.read_takes) begin
@@ -74,11 +126,4 @@ always @* if (is_active) begin : invariants
     end
     if (export_is_cleared && engine.exporter.cleared_ends_tile) floor = 0;
     assert (floor <= exported_word);
-
-`ifndef DUPLEX
-    assert (engine.scratchpad.src_filling == 1 << input_buffer(filled));
-    assert (engine.scratchpad.src_reading == 1 << input_buffer(used));
-    assert (engine.scratchpad.dst_writing == 1 << input_buffer(computed));
-    assert (engine.scratchpad.dst_draining == 1 << input_buffer(drained));
-`endif
 end

@@ -7,6 +7,15 @@ module free_kernel (
     output wire [2:0] src_read_address,
     input wire [31:0] src_read_data,
 
+`ifdef FULL
+    input wire aux_available,
+    output wire aux_acquire,
+    output wire aux_release,
+    output wire aux_read,
+    output wire [2:0] aux_read_address,
+    input wire [31:0] aux_read_data,
+`endif
+
     input wire dst_available,
     output wire dst_acquire,
     output wire dst_release,

@@ -12,8 +12,8 @@ always @* begin
         assume (`JOB.src_span_x == `JOB.src_step_x + 1 && `JOB.src_last_span_x == `JOB.src_span_x);
         assume (&`JOB.src_start_x && `JOB.src_overlap == 2);
         assume (`JOB.src_start_y == 0 && `JOB.src_span_y == 1 && `JOB.src_last_span_y == 1);
-        if (engine.importer.halos.leaves_head) assert (engine.importer.halos.heads.slots_has_room);
-        if (engine.importer.halos.leaves_tail) assert (engine.importer.halos.tails.slots_has_room);
+        if (engine.importer.halos.leaves_head) heads_have_room: assert (engine.importer.halos.heads.slots_has_room);
+        if (engine.importer.halos.leaves_tail) tails_have_room: assert (engine.importer.halos.tails.slots_has_room);
         cover (engine.importer.cleared_valid && engine.importer.cleared_ends_tile && engine.importer.cleared_tag_turn == 2);
     end
 end

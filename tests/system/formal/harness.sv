@@ -1,5 +1,6 @@
 // The engine among partners that may do all that AXI allows. It starts from any state, with any descriptor, and is
 // reset for 8 cycles. The macro PROPERTIES names the file that holds what is to be proved.
+// A property has a label. An assertion without one is an invariant, which is there only to make induction succeed.
 module harness (
     input aclk,
     input [13:0] s_axil_awaddr, s_axil_araddr,
@@ -57,6 +58,7 @@ module harness (
 
     wire is_active = aresetn && !engine.jobs.is_idle;
 
+    `include "designs.svh"
     `include `PROPERTIES
 endmodule
 
@@ -66,5 +68,5 @@ module steady #(parameter WIDTH = 1, IS_OURS = 1) (input clock, is_awake, valid,
     reg [WIDTH-1:0] offered;
     always @(posedge clock) {was_stalled, offered} <= {is_awake && valid && !ready, payload};
     wire holds = !was_stalled || (valid && payload == offered);
-    always @* if (IS_OURS) assert (holds); else assume (holds);
+    always @* if (IS_OURS) is_steady: assert (holds); else assume (holds);
 endmodule

@@ -18,20 +18,21 @@ always @(posedge aclk) begin
 end
 
 always @* begin
-    assert (m_axi_rready && m_axi_bready);
-    if (m_axi_arvalid) assert (2'(ars - rs) < OUTSTANDING);
-    if (m_axi_awvalid) assert (2'(aws - bs) < OUTSTANDING && aws != admitted && m_axi_awlen == write_lengths[aws[0]]);
-    if (m_axi_wvalid) assert (ws != admitted && m_axi_wlast == (write_beat == write_lengths[ws[0]]));
+    answers_never_wait: assert (m_axi_rready && m_axi_bready);
+    if (m_axi_arvalid) open_reads_are_limited: assert (2'(ars - rs) < OUTSTANDING);
+    if (m_axi_awvalid) open_writes_are_limited: assert (2'(aws - bs) < OUTSTANDING);
+    if (m_axi_awvalid) awlen_matches_burst: assert (aws != admitted && m_axi_awlen == write_lengths[aws[0]]);
+    if (m_axi_wvalid) wlast_ends_burst: assert (ws != admitted && m_axi_wlast == (write_beat == write_lengths[ws[0]]));
 
     // A job ends, well or badly, with nothing open.
-    if (!engine.jobs.is_running) begin
-        assert (!m_axi_arvalid && !m_axi_awvalid && !m_axi_wvalid);
-        assert (ars == rs && aws == bs && ws == bs);
-    end
+    if (!engine.jobs.is_running) job_leaves_nothing_open: assert (!m_axi_arvalid && !m_axi_awvalid && !m_axi_wvalid
+        && ars == rs && aws == bs && ws == bs);
 
     // The two FIFOs that are written without a look at their ready have room.
-    if (engine.importer.r_valid) assert (engine.importer.read_ahead.slots_has_room);
-    if (engine.exporter.w_valid) assert (engine.exporter.write_behind.slots_has_room);
+    if (engine.importer.r_valid) read_ahead_has_room: assert (engine.importer.read_ahead.slots_has_room);
+    if (engine.exporter.w_valid) write_behind_has_room: assert (engine.exporter.write_behind.slots_has_room);
 end
 
+`ifdef WITH_INVARIANTS
 `include "manager_invariants.svh"
+`endif

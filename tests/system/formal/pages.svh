@@ -4,6 +4,6 @@ function is_legal(input [31:0] address, input [7:0] length, input [2:0] size, in
 endfunction
 
 always @* if (aresetn) begin
-    if (m_axi_arvalid) assert (is_legal(m_axi_araddr, m_axi_arlen, m_axi_arsize, m_axi_arburst));
-    if (m_axi_awvalid) assert (is_legal(m_axi_awaddr, m_axi_awlen, m_axi_awsize, m_axi_awburst));
+    if (m_axi_arvalid) read_stays_in_page: assert (is_legal(m_axi_araddr, m_axi_arlen, m_axi_arsize, m_axi_arburst));
+    if (m_axi_awvalid) write_stays_in_page: assert (is_legal(m_axi_awaddr, m_axi_awlen, m_axi_awsize, m_axi_awburst));
 end

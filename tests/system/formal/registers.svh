@@ -14,7 +14,7 @@ always @(posedge aclk) if (aresetn) begin
 end
 
 always @* begin
-    if (aresetn && s_axil_bvalid) assert (addresses == 1 && data == 1 && !s_axil_bresp[0]);
-    if (aresetn && s_axil_rvalid) assert (reads == 1 && s_axil_rresp == 0);
-    assert (write_waits < 4 && read_waits < 6);
+    if (aresetn && s_axil_bvalid) write_is_answered_once: assert (addresses == 1 && data == 1 && !s_axil_bresp[0]);
+    if (aresetn && s_axil_rvalid) read_is_answered_once: assert (reads == 1 && s_axil_rresp == 0);
+    answers_come_soon: assert (write_waits < 4 && read_waits < 6);
 end

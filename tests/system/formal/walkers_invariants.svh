@@ -1,7 +1,7 @@
 // What makes the walkers' order inductive. Each pipeline is followed upstream, from the words to the steps.
 `include "common.svh"
 
-`RING(import_rows, engine.importer.transfers.slots, 8)
+`RING(import_rows, `TRANSFERS.slots, 8)
 `RING(export_rows, engine.exporter.transfers.slots, 4)
 
 // A stage holds a part of the tile whose turn has come.
@@ -13,27 +13,53 @@
 `define STAGE(stage) `IN_TURN(stage``_valid, stage``_tag_turn, stage``_ends_tile)
 `define WHOLE_TILE(stage) `IN_TURN(stage``_valid, stage``_tag_turn, 1)
 
-always @* if (is_active) begin : import_turns
+// The same in the importer, where only the stages that hold a part of input `i` count.
+`define IMPORT_STAGE(stage) `IN_TURN(stage``_valid && `INPUT_OF(stage) == i, stage``_tag_turn, stage``_ends_tile)
+`define IMPORT_TILE(stage) `IN_TURN(stage``_valid && `INPUT_OF(stage) == i, stage``_tag_turn, 1)
+`define IMPORT_SKID(skid) `IN_TURN(!skid``_empty && `IF_FULL(skid``_tag_operand_spare, 0) == i, \
+    skid``_tag_turn_spare, skid``_ends_tile_spare)
+
+wire [INPUTS-1:0][1:0] walker_turn = `PER_INPUT(`TILES, _turn);
+
+for (genvar i = 0; i < INPUTS; i++) always @* if (is_active) begin : import_turns
     logic [1:0] turn;
     logic is_mid_tile;
-    logic [20:0] row;
-    {turn, is_mid_tile} = {imported, 1'b0};
-    `IN_TURN(!engine.importer.tick_empty, engine.importer.tick_tag_turn_spare, engine.importer.tick_ends_tile_spare)
-    `STAGE(engine.importer.ticks.tick)
-    `STAGE(engine.importer.ticks.word)
-    `STAGE(engine.importer.ticks.row)
-    `STAGE(engine.importer.transfer)
-    `STAGE(engine.importer.transfers.out)
+    transfer_t row;
+    {turn, is_mid_tile} = {imported[i], 1'b0};
+    `IMPORT_SKID(engine.importer.tick)
+    `IMPORT_STAGE(`TICKS.tick)
+    `IMPORT_STAGE(`TICKS.word)
+    `IMPORT_STAGE(`TICKS.row)
+    `IMPORT_STAGE(engine.importer.transfer)
+    `IMPORT_STAGE(`TRANSFERS.out)
     for (int slot = 0; slot < 8; slot++) begin
-        row = engine.importer.transfers.ram.words[3'(engine.importer.transfers.slots_head + slot)];
-        `IN_TURN(slot < import_rows, row[1:0], row[18])
+        row = `TRANSFERS.ram.words[3'(`TRANSFERS.slots_head + slot)];
+        `IN_TURN(slot < import_rows && `IF_FULL(row.operand, 0) == i, row.turn, row.ends_tile)
     end
-    `STAGE(engine.importer.rows.row)
-    `WHOLE_TILE(engine.importer.rows.axis1)
-    `WHOLE_TILE(engine.importer.tiles.clipped)
-    `WHOLE_TILE(engine.importer.tiles.unclipped)
-    assert (!is_mid_tile && turn == 2'(engine.importer.tiles.src_turn + engine.importer.tiles.step_taken));
-    `ONE_STEP(engine.importer.tiles)
+    `IMPORT_STAGE(`ROWS.row)
+`ifdef FULL
+    `IMPORT_SKID(`ROWS.after_done)
+    `IMPORT_STAGE(`ROWS.after_patch)
+    `IMPORT_STAGE(`ROWS.after)
+    `IMPORT_STAGE(`ROWS.after_edge)
+    `IMPORT_SKID(`ROWS.before_done)
+    `IMPORT_STAGE(`ROWS.before_patch)
+    `IMPORT_STAGE(`ROWS.before)
+    `IMPORT_STAGE(`ROWS.before_edge)
+    `IMPORT_SKID(`ROWS.slice)
+    `IMPORT_STAGE(`ROWS.folded)
+    `IMPORT_STAGE(`ROWS.folding)
+    `IMPORT_STAGE(`ROWS.overhang)
+`endif
+    `IMPORT_TILE(`ROWS.axis1)
+`ifdef FULL
+    `IMPORT_TILE(`ROWS.tile)
+`endif
+    `IMPORT_TILE(`TILES.clipped)
+    `IMPORT_TILE(`TILES.unclipped)
+    assert (!is_mid_tile && turn == 2'(walker_turn[i] + `TILES.step_taken + (i < offered_input)));
+    assert (!offered_input || `TILES.step_valid);
+    `ONE_STEP(`TILES)
 end
 
 // A stage reads the words from `first` to `last`, none of which lies before one that is read earlier.
@@ -49,6 +75,9 @@ end
     if (is_there && !engine.job.dst_outside) assert (first_byte <= last_byte); \
     `RISING(is_there, word, word + (engine.job.dst_skip[1:0] + last_byte - first_byte) / 4, ends_tile)
 
+// From here on, these are the exporter's.
+`undef TICKS
+`undef ROWS
 `define TICKS engine.exporter.ticks
 `define ROWS engine.exporter.rows
 wire [1:0] row_start = `TICKS.word_at_3 - `TICKS.word_at;
