@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +14,8 @@ from conftest import COMMAND
 FORMAL = Path(__file__).parent / "formal"
 DESIGNS = ["plain", "full"]
 SCHEMES = ["duplex", "simplex", "double"]
-PROOFS = ["reset", "registers", "pages", "manager", *SCHEMES, "walkers"]
-COVERS = ["job", *SCHEMES, "walkers"]
+PROOFS = ["reset", "registers", "pages", "manager", *SCHEMES, "walkers", "halos"]
+COVERS = ["job", *SCHEMES, "walkers", "halos"]
 
 
 class Breakage(NamedTuple):
@@ -67,7 +66,10 @@ BREAKAGES = [
     Breakage("walkers", "imports_are_in_turn", "tag_turn <= aux_turn", "tag_turn <= 2'd0", "full"),
     # A row ends its tile before its patches have.
     Breakage("walkers", "imports_are_in_turn", "after_ends_tile & after_is_last", "after_ends_tile", "full"),
-    Breakage("halos", "heads_have_room", "keeps_head <= fed_valid & ", "keeps_head <= fed_valid | "),
+    # The last tile of a band, or a patch, leaves words that no tile takes.
+    Breakage("halos", "heads_have_room", "reuse_keeps <= ~is_last_x & ", "reuse_keeps <= "),
+    Breakage("halos", "tails_have_room", "reuse_keeps <= ~is_last_x & ", "reuse_keeps <= "),
+    Breakage("halos", "heads_have_room", "before_reuse_keeps & before_at_is_row", "before_reuse_keeps", "full"),
 ]
 
 
@@ -91,13 +93,15 @@ def solve(folder, task, verilog, label=""):
     return re.search(r"DONE \((\w+)", log)[1], log
 
 
-@pytest.mark.parametrize(("design", "proof"), [*product(DESIGNS, PROOFS), ("plain", "halos")])
+@pytest.mark.parametrize("proof", PROOFS)
+@pytest.mark.parametrize("design", DESIGNS)
 def test_it_holds(design, proof, tmp_path):
     status, _ = solve(tmp_path, f"{design}_{proof}_prove", generate(tmp_path, design, proof))
     assert status == "PASS"
 
 
-@pytest.mark.parametrize(("design", "proof"), [*product(DESIGNS, COVERS), ("plain", "halos")])
+@pytest.mark.parametrize("proof", COVERS)
+@pytest.mark.parametrize("design", DESIGNS)
 def test_the_assumptions_leave_room(design, proof, tmp_path):
     status, log = solve(tmp_path, f"{design}_{proof}_cover", generate(tmp_path, design, proof))
     assert status == "PASS"
