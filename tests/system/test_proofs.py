@@ -14,7 +14,7 @@ from conftest import COMMAND
 FORMAL = Path(__file__).parent / "formal"
 DESIGNS = ["plain", "full"]
 SCHEMES = ["duplex", "simplex", "double"]
-PROOFS = ["reset", "registers", "pages", "manager", *SCHEMES, "walkers", "halos"]
+PROOFS = ["reset", "registers", "pages", "manager", "reservation", *SCHEMES, "walkers", "halos"]
 COVERS = ["job", *SCHEMES, "walkers", "halos"]
 
 
@@ -39,6 +39,7 @@ BREAKAGES = [
     Breakage("manager", "wlast_ends_burst", "beat_remaining == 1'd1", "beat_remaining == 1'd0"),
     Breakage("manager", "job_leaves_nothing_open", " & ~jobs_has_failed & ~is_complete", " & ~jobs_has_failed"),
     Breakage("manager", "read_ahead_has_room", "has_credit <= ~(|has_credit_term[3:2])", "has_credit <= 1'd1"),
+    Breakage("reservation", "write_behind_has_room", "<= ~(reserved_after_tail == reserved_head)", "<= 1'd1"),
     # One buffer more is taken to be free than is.
     Breakage("duplex", "input_is_kept_until_used", "src_writable <= 2'd1", "src_writable <= 2'd2"),
     Breakage("duplex", "output_is_kept_until_exported", "dst_writable <= 2'd1", "dst_writable <= 2'd2"),

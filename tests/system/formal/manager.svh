@@ -28,9 +28,8 @@ always @* begin
     if (!engine.jobs.is_running) job_leaves_nothing_open: assert (!m_axi_arvalid && !m_axi_awvalid && !m_axi_wvalid
         && ars == rs && aws == bs && ws == bs);
 
-    // The two FIFOs that are written without a look at their ready have room.
+    // The FIFO after R is written without a look at its ready. `reservation.svh` has the one before W.
     if (engine.importer.r_valid) read_ahead_has_room: assert (engine.importer.read_ahead.slots_has_room);
-    if (engine.exporter.w_valid) write_behind_has_room: assert (engine.exporter.write_behind.slots_has_room);
 end
 
 `ifdef WITH_INVARIANTS
