@@ -112,6 +112,16 @@ impl Bridge {
         bursts.try_for_each(|(address, words)| self.exchange([WRITE, words.len() as u8], address, words, &mut []))
     }
 
+    /// Fails unless the board has `words` at `address`. The link has no checksum, so all data crosses it twice.
+    fn confirm(&self, address: u32, words: &[u32]) -> Result<(), TransportError> {
+        let mut again = vec![0; words.len()];
+        self.read(address, &mut again)?;
+        if again != words {
+            return Err("the serial link has lost or changed data; check the cable and the baud rate".into());
+        }
+        Ok(())
+    }
+
     fn read_word(&self, address: u32) -> Result<u32, TransportError> {
         let mut word = [0];
         self.read(address, &mut word).map(|()| word[0])
@@ -196,17 +206,55 @@ unsafe impl Remote for OnBoard {
 
     unsafe fn read(&self, first: usize, words: &mut [u32]) -> Result<(), TransportError> {
         self.bridge.read(self.address_of(first), words)?;
+        self.bridge.confirm(self.address_of(first), words)?;
         words.iter_mut().for_each(|word| *word = word.to_le());
         Ok(())
     }
 
     unsafe fn write(&self, first: usize, words: &[u32]) -> Result<(), TransportError> {
-        let Some(&last) = words.last() else { return Ok(()) };
-        self.bridge.write(self.address_of(first), &Vec::from_iter(words.iter().map(|&word| u32::from_le(word))))?;
-        // The link has no checksum. This shows that no byte was lost, and that the words are in memory before a job starts.
-        if self.bridge.read_word(self.address_of(first + words.len() - 1))? != u32::from_le(last) {
-            return Err("the serial link has lost data".into());
+        let words = Vec::from_iter(words.iter().map(|&word| u32::from_le(word)));
+        self.bridge.write(self.address_of(first), &words)?;
+        // This also shows that the words are in memory before a job starts.
+        self.bridge.confirm(self.address_of(first), &words)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    /// 300 words of memory behind a link that flips a bit in the word that it carries at the count of `bad_word`.
+    fn board(bad_word: usize) -> OnBoard {
+        let (mut far, mut near) = serialport::TTYPort::pair().unwrap();
+        [&mut far, &mut near].into_iter().for_each(|end| end.set_timeout(PATIENCE).unwrap());
+        std::thread::spawn(move || {
+            let (mut memory, mut head, mut carried) = ([[0u8; 4]; 300], [0; 6], 0);
+            while far.read_exact(&mut head).is_ok() {
+                let [command, words, address @ ..] = head;
+                for word in &mut memory[u32::from_be_bytes(address) as usize..][..words.into()] {
+                    let flip = u8::from(carried == bad_word);
+                    carried += 1;
+                    if command == WRITE {
+                        far.read_exact(word).unwrap();
+                        word[0] ^= flip;
+                    } else {
+                        far.write_all(&[word[0] ^ flip, word[1], word[2], word[3]]).unwrap();
+                    }
+                }
+            }
+        });
+        let lease = Space::new(0..4096, Vec::new(), 4096).lease(1200, 32).unwrap();
+        OnBoard { bridge: Bridge(Mutex::new(Some(Box::new(near)))).into(), lease }
+    }
+
+    #[test]
+    fn a_bit_that_the_link_changes_is_noticed_in_either_direction() {
+        let (sent, mut received) = (Vec::from_iter(0..300), [0; 300]);
+        for (bad_word, expected) in [(usize::MAX, [true, true]), (140, [false, true]), (740, [true, false])] {
+            let board = board(bad_word);
+            // SAFETY: the words lie in the lease.
+            let are_ok = unsafe { [board.write(0, &sent).is_ok(), board.read(0, &mut received).is_ok()] };
+            assert_eq!((are_ok, received[..] == sent), (expected, expected == [true, true]), "{bad_word}");
         }
-        Ok(())
     }
 }
