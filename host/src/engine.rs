@@ -266,5 +266,5 @@ fn read_card(registers: &impl Registers) -> Result<Card, Error> {
     }
     let length = registers.read(Register::DescriptionBytes as u32)?.min(DESCRIPTION_BYTES);
     let words = (0..length).step_by(4).map(|offset| registers.read(DESCRIPTION + offset).map(u32::to_le_bytes));
-    Ok(Card::decode(words.collect::<Result<Vec<_>, _>>()?.as_flattened())?)
+    Ok(Card::decode(&words.collect::<Result<Vec<_>, _>>()?.as_flattened()[..length as usize])?)
 }

@@ -82,6 +82,9 @@ fn device(format: Format, kernel: KernelKind) -> Device {
         fill: None,
     };
     let card = Card {
+        kernel_hash: None,
+        clock_khz: None,
+        reflects_repeatedly: false,
         name: "described".into(),
         word_bytes: 8,
         address_bits: 64,

@@ -10,8 +10,8 @@ use crate::{
     MAX_RANK, Operand, Order, PerAxis, Scheme, Shape,
 };
 
-/// An engine's self-description. Its [postcard] encoding is part of the register map, so fields keep their order.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// An engine's self-description.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Card {
     /// The design's name.
     pub name: String,
@@ -37,6 +37,12 @@ pub struct Card {
     pub operands: Vec<Operand>,
     /// The values that each job sets.
     pub params: Vec<Param>,
+    /// Tells this kernel from any other: a hash of its sources, its memory files and how it is connected.
+    pub kernel_hash: Option<[u8; 16]>,
+    /// The clock rate that the engine was generated for: its board's, or else its design file's.
+    pub clock_khz: Option<u32>,
+    /// Whether `reflect` can pad an axis that has a scale with more elements than the tensor has on it.
+    pub reflects_repeatedly: bool,
 }
 
 /// What sits in the socket.
@@ -51,7 +57,7 @@ pub enum KernelKind {
 }
 
 /// One axis of a design, and the tiles that the kernel accepts on it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Axis {
     /// Its name.
     pub name: String,
@@ -65,10 +71,21 @@ pub struct Axis {
     pub is_whole: bool,
     /// The kernel is told the true size of a ragged tile. Otherwise it gets a whole one.
     pub is_sized: bool,
+    /// The narrowest port on which the kernel is told where it is on this axis.
+    pub position_port: Option<PositionPort>,
+}
+
+/// A `position_` or `origin_` port, which can count only so far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PositionPort {
+    /// Its width.
+    pub bits: u32,
+    /// The elements from one position to the next within a tile. An `origin_` port has only the tile's first.
+    pub lanes: Option<u32>,
 }
 
 /// A value that each job sets, and that holds still while it runs.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Param {
     /// Its name.
     pub name: String,
@@ -87,15 +104,18 @@ pub struct BufferLayout {
     pub words: u64,
 }
 
-/// Why a self-description cannot be used.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the card's description of itself is damaged")]
-pub struct CardError;
-
 impl Axis {
     /// An axis on which any tile up to `tile` will do.
     pub fn new(name: impl Into<String>, tile: u32) -> Self {
-        Self { name: name.into(), tile, multiple: 1, is_fixed: false, is_whole: false, is_sized: true }
+        Self {
+            name: name.into(),
+            tile,
+            multiple: 1,
+            is_fixed: false,
+            is_whole: false,
+            is_sized: true,
+            position_port: None,
+        }
     }
 }
 
@@ -174,17 +194,7 @@ impl Card {
         crate::bits_for(self.buffer_words(operand) - 1).max(1)
     }
 
-    /// The bytes that the description registers hold.
-    pub fn encode(&self) -> Vec<u8> {
-        postcard::to_allocvec(self).expect("a vector has room for any card")
-    }
-
-    /// Reads what [`Card::encode`] wrote, and refuses what no design could have produced.
-    pub fn decode(bytes: &[u8]) -> Result<Self, CardError> {
-        postcard::from_bytes(bytes).ok().filter(Self::is_plausible).ok_or(CardError)
-    }
-
-    fn is_plausible(&self) -> bool {
+    pub(crate) fn is_plausible(&self) -> bool {
         let is_sound = |operand: &Operand| {
             operand.axes.len() <= MAX_OPERAND_RANK
                 && operand.axes.iter().all(|own| own.axis < self.rank() && own.scale > 0)
@@ -197,6 +207,8 @@ impl Card {
             && (1..=64).contains(&self.counter_bits)
             && (1..=MAX_RANK).contains(&self.rank())
             && self.axes.iter().all(|axis| axis.multiple > 0)
+            && self.axes.iter().flat_map(|axis| axis.position_port).all(|port| port.bits > 0 && port.lanes != Some(0))
+            && self.clock_khz != Some(0)
             && Order::new(&self.order.axes().take(self.rank()).collect::<Vec<_>>()) == Some(self.order)
             && (1..=MAX_INPUTS + MAX_OUTPUTS).contains(&self.operands.len())
             && self.params.len() <= MAX_PARAMS
@@ -209,7 +221,7 @@ pub(crate) mod tests {
     use alloc::vec;
 
     use super::*;
-    use crate::{Halo, OperandAxis, Padding};
+    use crate::{CardError, Halo, OperandAxis, Padding};
 
     pub(crate) fn operand(name: &str, direction: Direction, axes: &[usize]) -> Operand {
         Operand {
@@ -241,27 +253,18 @@ pub(crate) mod tests {
                 operand("dst", Direction::Output, &[0, 1]),
             ],
             params: vec![Param { name: "gain".into(), element: Element::I8, default: Some(3) }],
+            kernel_hash: None,
+            clock_khz: None,
+            reflects_repeatedly: false,
         }
-    }
-
-    /// Loaded bitstreams hold these bytes: they change only with `registers::VERSION`.
-    #[test]
-    fn the_encoding_is_stable() {
-        let stored = b"\x04blur\x08\x20\x10\x30\x02\0\x01\x02\x01x\x10\x01\0\0\x01\x01y\x08\x01\0\0\x01\0\x01\x02\x03\x04\x05\x06\x07\x02\
-            \x03src\0\0\0\x01\x02\0\x01\x01\x01\x01\x01\0\0\0\0\0\0\x01\x01\0\0\0\0\0\0\0\0\
-            \x03dst\x01\0\0\x01\x02\0\x01\x01\x01\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\
-            \x01\x04gain\x04\x01\x03";
-        assert_eq!(stencil_card().encode(), stored);
-        assert_eq!(Card::decode(stored), Ok(stencil_card()));
     }
 
     #[test]
     fn a_damaged_description_is_refused() {
-        assert_eq!(Card::decode(&stencil_card().encode()[..20]), Err(CardError));
-        assert_eq!(Card::decode(&Card { word_bytes: 0, ..stencil_card() }.encode()), Err(CardError));
+        assert_eq!(Card::decode(&Card { word_bytes: 0, ..stencil_card() }.encode()), Err(CardError::Damaged));
         assert_eq!(
             Card::decode(&Card { operands: vec![operand("a", Direction::Input, &[9])], ..stencil_card() }.encode()),
-            Err(CardError)
+            Err(CardError::Damaged)
         );
     }
 

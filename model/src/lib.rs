@@ -20,6 +20,7 @@
 extern crate alloc;
 
 mod card;
+mod description;
 pub mod descriptor;
 mod element;
 mod geometry;
@@ -32,7 +33,8 @@ mod scheme;
 mod tensor;
 mod tiler;
 
-pub use card::{Axis, BufferLayout, Card, CardError, KernelKind, Param};
+pub use card::{Axis, BufferLayout, Card, KernelKind, Param, PositionPort};
+pub use description::CardError;
 pub use element::{Element, Number};
 pub use geometry::{Halo, MAX_RANK, Offset, Order, Overlap, PerAxis, Shape, Tile};
 pub use job::{Binding, Coverage, Job, JobError, Placement, Plan};

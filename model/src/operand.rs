@@ -24,7 +24,7 @@ impl Direction {
 }
 
 /// A tensor that the kernel reads or writes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Operand {
     /// Its name.
     pub name: String,
@@ -43,7 +43,7 @@ pub struct Operand {
 }
 
 /// One axis of an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OperandAxis {
     /// The job's axis that it follows.
     pub axis: usize,
@@ -121,6 +121,12 @@ impl Operand {
     /// The axes of its buffers. A scalar is a row of one element.
     pub fn buffer_rank(&self) -> usize {
         self.axes.len().max(1)
+    }
+
+    /// Whether its padding on the axis `own` can be longer than a mirror image of the tensor. A halo is always shorter,
+    /// but a scale adds the rest of the last step to it.
+    pub fn may_reflect_repeatedly(&self, own: usize) -> bool {
+        self.padding == Padding::Reflect && self.axes.get(own).is_some_and(|own| own.scale > 1)
     }
 
     /// Which of its own axes follows the job's `axis`.

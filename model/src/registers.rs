@@ -159,7 +159,7 @@ impl Fault {
 documented! {
     /// What the engine counts for each job.
     enum Counter {
-        /// Cycles from the start of the job to the answer to its last write.
+        /// Cycles from the start command to the interrupt. A job that was queued counts from its turn.
         Cycles,
         /// Words read from the bus.
         ReadBeats,

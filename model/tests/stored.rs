@@ -42,6 +42,9 @@ fn card() -> Card {
             operand("dst", typed(Element::U32, 1), &[0, 1, 2], Halo::default(), Padding::Constant),
         ],
         params: vec![Param { name: "gain".into(), element: Element::I64, default: Some(u64::MAX - 1) }],
+        kernel_hash: None,
+        clock_khz: None,
+        reflects_repeatedly: false,
     }
 }
 

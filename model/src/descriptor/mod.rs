@@ -68,6 +68,8 @@ documented! {
         Limit = 0x1c,
         /// Edge and reflect: how far past the limit the tensor is repeated. Beyond that is the constant.
         MirrorSpan = 0x20,
+        /// Reflect with a scale: the tensor's size, if its mirror image is too short and is mirrored in turn. Otherwise 0, as after reset.
+        MirrorSize = 0x24,
         /// Edge and reflect, past the first axis: start times pitch.
         StartBytes = 0x28,
         /// The same for step.
@@ -232,6 +234,7 @@ fn walk_bits(card: &Card, operand: &Operand, own: usize, field: WalkField) -> u3
         Start | Step if is_input => span_bits + 1,
         Limit if is_input => card.size_bits,
         MirrorSpan if mirrors => span_bits,
+        MirrorSize if card.reflects_repeatedly && operand.may_reflect_repeatedly(own) => span_bits,
         StartBytes | StepBytes | LimitBytes if mirrors && own > 0 => card.address_bits,
         _ => 0,
     }
@@ -254,9 +257,13 @@ mod tests {
             ..operand(&name, direction, &[0, 1, 2, 3, 4])
         };
         let input = Operand { padding: Padding::Reflect, halo: Halo::uniform(5, 1024), ..raw(Direction::Input) };
+        let port = crate::PositionPort { bits: 1 << 16, lanes: Some(256) };
         let card = Card {
             address_bits: 64,
-            axes: vec![Axis::new(&*name, 1 << 24); MAX_RANK],
+            axes: vec![Axis { position_port: Some(port), ..Axis::new(&*name, 1 << 24) }; MAX_RANK],
+            kernel_hash: Some([0; 16]),
+            clock_khz: Some(u32::MAX),
+            reflects_repeatedly: true,
             operands: [vec![input; MAX_INPUTS], vec![raw(Direction::Output); MAX_OUTPUTS]].concat(),
             params: vec![Param { name: name.clone(), element: Element::U64, default: Some(u64::MAX) }; MAX_PARAMS],
             ..stencil_card()

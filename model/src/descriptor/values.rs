@@ -122,7 +122,7 @@ impl Walker<'_> {
     }
 
     fn walk_value(&self, own: usize, field: WalkField) -> u64 {
-        let Placement { reach, halo, buffer, mirrored_after, .. } = self.placement;
+        let Placement { reach, halo, buffer, mirrored_after, touched, .. } = self.placement;
         let inside = reach.inside.shape[own];
         let size = |tile: Shape| self.operand.scaled_size(own, &tile);
         let span = |elements: u32| self.units(own, elements).saturating_sub(1);
@@ -138,6 +138,11 @@ impl Walker<'_> {
             (WalkField::Step, _) => self.units(own, size(self.plan.tile)),
             (WalkField::Limit, _) => span(inside),
             (WalkField::MirrorSpan, _) => self.units(own, mirrored_after[own]),
+            // Where the padding is this long, it repeats all of the tensor on this axis.
+            (WalkField::MirrorSize, _) if mirrored_after[own] >= touched.shape[own] => {
+                self.units(own, touched.shape[own])
+            }
+            (WalkField::MirrorSize, _) => 0,
             (WalkField::StartBytes, _) => bytes(WalkField::Start),
             (WalkField::StepBytes, _) => bytes(WalkField::Step),
             (WalkField::LimitBytes, _) => bytes(WalkField::Limit),

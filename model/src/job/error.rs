@@ -59,6 +59,18 @@ pub enum JobError {
         "`{operand}` has {size} elements on {axis}, too few to pad from: reflect needs a halo smaller than the tensor, and a tile that meets it"
     )]
     NothingToMirror { operand: String, axis: String, size: u32 },
+    #[error(
+        "`{operand}` has {size} elements on {axis} and needs {after} of padding after them, which this engine is too old to reflect; generate it again"
+    )]
+    CannotReflectRepeatedly { operand: String, axis: String, size: u32, after: u32 },
+    #[error(
+        "the job reaches position {position} on {axis}, which the kernel's port `{port}_{axis}` cannot count with {bits} bits{limit}; make it wider"
+    )]
+    PositionTooLarge { port: &'static str, axis: String, position: i64, bits: u32, limit: &'static str },
+    #[error(
+        "the job starts at {position} on {axis}, and the kernel's port `{port}_{axis}` is wider than limits.size_bits, so it would see no sign"
+    )]
+    PositionLosesSign { port: &'static str, axis: String, position: i64 },
 
     #[error("`{output}` accumulates along {axis}, so that axis must be inside those of `{output}` in the loop order")]
     Interrupted { output: String, axis: String },
@@ -68,6 +80,11 @@ pub enum JobError {
         "the last tile on {axis} is padded and `{output}` accumulates along it, so the design must state a neutral input.{input}.value"
     )]
     NoNeutralValue { output: String, axis: String, input: String },
+    #[error(
+        "the last tile on {axis} is padded and `{output}` accumulates along it, but the halo of `{input}` shows real elements to the padded places; \
+        give the kernel a port `size_{axis}`, or the job a multiple of {tile} on {axis}"
+    )]
+    HaloSpoilsSum { output: String, axis: String, input: String, tile: u32 },
 
     #[error("`{operand}` has {size} {unit} on {axis}; the design's limit (limits.size_bits) is {limit}")]
     TensorTooLarge { operand: String, axis: String, size: u64, unit: &'static str, limit: u64 },

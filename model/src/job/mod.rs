@@ -113,10 +113,11 @@ impl Job {
             return Err(JobError::TooManyAxes { rank });
         }
         rules::check_tile(card, region, tile)?;
-        rules::check_accumulation(card, region, tile, order)?;
+        rules::check_positions(card, region, tile)?;
 
         let placements = operands().map(|(operand, binding)| Placement::new(card, operand, binding, region, tile));
         let placements: Vec<_> = placements.collect::<Result<_, _>>()?;
+        rules::check_accumulation(card, &placements, region, tile, order)?;
         rules::check_aliasing(card, &placements)?;
         rules::check_kernel(card, &placements)?;
 
@@ -142,12 +143,16 @@ impl Plan {
     /// The first step whose tile of operand number `operand` holds one of the `bytes` bytes from `address` on.
     pub fn step_touching(&self, card: &Card, operand: usize, address: u64, bytes: u64) -> Option<u64> {
         let Placement { reach, halo, .. } = self.placements.get(operand)?;
-        let (inside, _) = reach.inside.find(&(address..address.saturating_add(bytes)))?;
-        let mut position = [0; MAX_RANK];
-        for (own, followed) in card.operands[operand].axes.iter().enumerate() {
-            let past_halo = inside[own] + i64::from(reach.lead[own]) - i64::from(halo.total(own));
-            position[followed.axis] = past_halo.max(0) / i64::from(followed.scale);
-        }
-        Some(self.tiler.first_visit(position, self.order))
+        let first_step = |byte: u64| {
+            let (inside, _) = reach.inside.find(&(byte..byte.saturating_add(1)))?;
+            let mut position = [0; MAX_RANK];
+            for (own, followed) in card.operands[operand].axes.iter().enumerate() {
+                let past_halo = inside[own] + i64::from(reach.lead[own]) - i64::from(halo.total(own));
+                position[followed.axis] = past_halo.max(0) / i64::from(followed.scale);
+            }
+            Some(self.tiler.first_visit(position, self.order))
+        };
+        // A word may hold the end of one row and the start of the next, which an earlier tile has.
+        (address..address.saturating_add(bytes)).filter_map(first_step).min()
     }
 }

@@ -52,7 +52,7 @@ impl Placement {
         for own in 0..operand.axes.len() {
             let (lead, inside, size) = (reach.lead[own], reach.inside.shape[own], tensor.shape[own]);
             let after = shape[own] - lead - inside;
-            // What a scale adds to the last step is no halo, so it need not have a mirror image.
+            // What a scale adds to the last step is no halo, so it may be longer than a mirror image.
             let halo_after = after.saturating_sub(operand.axes[own].scale - 1).max(after.min(halo.after[own]));
             if inside == 0 || (operand.padding == Padding::Reflect && lead.max(halo_after) >= size) {
                 return Err(JobError::NothingToMirror {
@@ -63,9 +63,12 @@ impl Placement {
             }
             placement.mirrored_after[own] = after;
             if operand.padding == Padding::Reflect {
-                placement.mirrored_after[own] = after.min(size - 1);
+                if after >= size && !card.reflects_repeatedly {
+                    let axis = card.axis_name(operand, own).into();
+                    return Err(JobError::CannotReflectRepeatedly { operand: operand.name.clone(), axis, size, after });
+                }
                 let end = (first[own] + i64::from(inside)).max(i64::from(lead) + 1);
-                first[own] = first[own].min((size - 1 - placement.mirrored_after[own]).into());
+                first[own] = first[own].min((size - 1).saturating_sub(after).into());
                 touched_shape[own] = (end - first[own]) as u32;
             }
         }

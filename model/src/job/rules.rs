@@ -4,7 +4,7 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 
 use super::{Binding, JobError, Placement};
-use crate::{Card, Direction, KernelKind, MAX_HALO, MAX_RANK, Number, Operand, Order, Shape, Tile};
+use crate::{Card, Direction, KernelKind, MAX_HALO, MAX_RANK, Number, Operand, Order, PositionPort, Shape, Tile};
 
 pub(super) fn check_binding(card: &Card, operand: &Operand, binding: &Binding) -> Result<(), JobError> {
     let (name, tensor, halo) = (|| operand.name.clone(), binding.tensor, binding.halo.unwrap_or(operand.halo));
@@ -136,7 +136,13 @@ pub(super) fn check_tile(card: &Card, region: Tile, tile: Shape) -> Result<(), J
     })
 }
 
-pub(super) fn check_accumulation(card: &Card, region: Tile, tile: Shape, order: Order) -> Result<(), JobError> {
+pub(super) fn check_accumulation(
+    card: &Card,
+    placements: &[Placement],
+    region: Tile,
+    tile: Shape,
+    order: Order,
+) -> Result<(), JobError> {
     let axis_name = |axis: usize| card.axes[axis].name.clone();
     if let Some((output, axis)) = card.interrupted_output(order) {
         return Err(JobError::Interrupted { output: output.name.clone(), axis: axis_name(axis) });
@@ -148,17 +154,56 @@ pub(super) fn check_accumulation(card: &Card, region: Tile, tile: Shape, order: 
             if region.shape[axis] == 0 {
                 return Err(JobError::NothingToAccumulate { output: output.name.clone(), axis: axis_name(axis) });
             }
-            let is_padded = !card.axes[axis].is_sized && !region.shape[axis].is_multiple_of(tile[axis]);
-            let mut inputs = card.operands_going(Direction::Input).map(|(_, input)| input);
-            if let Some(input) =
-                inputs.find(|input| is_padded && input.own_axis(axis).is_some() && input.fill.is_none())
-            {
-                return Err(JobError::NoNeutralValue {
-                    output: output.name.clone(),
-                    axis: axis_name(axis),
-                    input: input.name.clone(),
-                });
+            if !card.axes[axis].is_sized && !region.shape[axis].is_multiple_of(tile[axis]) {
+                check_padding_is_neutral(card, placements, output, axis, tile[axis])?;
             }
+        }
+    }
+    Ok(())
+}
+
+/// A kernel that is not told the size of the last tile adds its padded places to `output` too, so those must see nothing
+/// but the value that the design states to be neutral.
+fn check_padding_is_neutral(
+    card: &Card,
+    placements: &[Placement],
+    output: &Operand,
+    axis: usize,
+    tile: u32,
+) -> Result<(), JobError> {
+    for (index, input) in card.operands_going(Direction::Input) {
+        let Some(own) = input.own_axis(axis) else { continue };
+        let Placement { reach, halo, mirrored_after, .. } = &placements[index];
+        let before_padded_places = reach.whole.shape[own] - halo.total(own);
+        let is_spoiled = reach.lead[own] + reach.inside.shape[own] + mirrored_after[own] > before_padded_places;
+        let [output, axis, name] = [&output.name, &card.axes[axis].name, &input.name].map(Clone::clone);
+        if is_spoiled {
+            return Err(JobError::HaloSpoilsSum { output, axis, input: name, tile });
+        }
+        if input.fill.is_none() {
+            return Err(JobError::NoNeutralValue { output, axis, input: name });
+        }
+    }
+    Ok(())
+}
+
+/// A position that wrapped round would tell the kernel that it is somewhere else.
+pub(super) fn check_positions(card: &Card, region: Tile, tile: Shape) -> Result<(), JobError> {
+    for (index, axis) in card.axes.iter().enumerate().filter(|_| !region.shape.is_empty()) {
+        let Some(PositionPort { bits: port_bits, lanes }) = axis.position_port else { continue };
+        let (first, last_element) = (i64::from(region.offset[index]), region.shape[index] - 1);
+        let past_last_position = last_element % tile[index] % lanes.unwrap_or(tile[index]);
+        let last = first + i64::from(last_element - past_last_position);
+
+        let (port, bits) = (if lanes.is_some() { "position" } else { "origin" }, port_bits.min(card.size_bits));
+        if first < 0 && port_bits > bits {
+            return Err(JobError::PositionLosesSign { port, axis: axis.name.clone(), position: first });
+        }
+        // A job that starts before 0 counts in two's complement.
+        let counted = if first < 0 { -(1 << (bits - 1))..1 << (bits - 1) } else { 0..1 << bits };
+        if let Some(position) = [first, last].into_iter().find(|position| !counted.contains(position)) {
+            let limit = if port_bits > bits { " (limits.size_bits)" } else { "" };
+            return Err(JobError::PositionTooLarge { port, axis: axis.name.clone(), position, bits, limit });
         }
     }
     Ok(())

@@ -3,7 +3,7 @@ use alloc::vec;
 
 use super::*;
 use crate::card::tests::{operand, stencil_card};
-use crate::{Axis, Direction, Fill, Format, KernelKind, Layout, Padding};
+use crate::{Axis, Direction, Fill, Format, KernelKind, Layout, Padding, PositionPort};
 
 fn dense(address: u64, shape: [u32; 2]) -> Tensor {
     Tensor { address, shape: shape.into(), layout: Layout::dense(1, shape.into()) }
@@ -264,4 +264,68 @@ fn a_row_is_limited_in_bytes_and_only_plain_operands_work_in_place() {
     let mut card = pointwise_card();
     card.operands.iter_mut().for_each(|operand| operand.axes[0].scale = 2);
     assert_refused(&job(square, square), &card, "`dst` overlaps `src`");
+}
+
+#[test]
+fn a_ragged_sum_is_refused_where_its_padded_places_would_see_real_elements() {
+    let refusal = |halo: [u32; 2], padding, coverage| {
+        let halo = Halo { before: [halo[0]].into(), after: [halo[1]].into() };
+        let input =
+            crate::Operand { halo, padding, fill: Some(Fill::Bits(0)), ..operand("src", Direction::Input, &[0]) };
+        let mut card = Card { operands: vec![input, operand("sum", Direction::Output, &[])], ..stencil_card() };
+        card.axes = vec![Axis { is_sized: false, ..Axis::new("x", 16) }];
+        Job { coverage, ..job(dense(0, [40, 1]), dense(4096, [1, 1])) }.plan(&card).err().map(|error| error.to_string())
+    };
+    let region = |size| Coverage::Region(Tile { offset: [0].into(), shape: [size].into() });
+    let spoiled = [
+        refusal([1, 0], Padding::Constant, Coverage::Whole),
+        refusal([0, 1], Padding::Edge, Coverage::Whole),
+        refusal([0, 1], Padding::None, Coverage::Whole),
+        refusal([0, 1], Padding::Constant, region(20)),
+    ];
+    assert!(
+        spoiled.iter().all(|message| message.as_ref().is_some_and(|message| message.contains("`size_x`"))),
+        "{spoiled:?}"
+    );
+    let sound = [
+        refusal([0, 3], Padding::Constant, Coverage::Whole),
+        refusal([0, 0], Padding::Edge, Coverage::Whole),
+        refusal([0, 0], Padding::Constant, region(20)),
+        refusal([2, 2], Padding::Reflect, region(32)),
+    ];
+    assert_eq!(sound, [None, None, None, None]);
+}
+
+#[test]
+fn a_job_goes_no_further_than_the_kernels_ports_count() {
+    let with_port = |bits, lanes| {
+        let mut card = pointwise_card();
+        card.axes[0].position_port = Some(PositionPort { bits, lanes });
+        card
+    };
+    let wide = |width| job(dense(0, [width, 1]), dense(4096, [width, 1]));
+    assert!(wide(256).plan(&with_port(8, Some(1))).is_ok());
+    assert_refused(&wide(257), &with_port(8, Some(1)), "position 256 on x, which the kernel's port `position_x`");
+    // The last window of a tile of 7 starts at its element 3, and the last tile at 252.
+    let in_sevens = |width| Job { tile: Some([7, 1].into()), ..wide(width) };
+    assert!(in_sevens(258).plan(&with_port(8, Some(3))).is_ok() && in_sevens(259).plan(&with_port(8, None)).is_ok());
+    assert_refused(&in_sevens(259), &with_port(8, Some(3)), "position 258");
+    assert_refused(&in_sevens(260), &with_port(8, None), "position 259 on x, which the kernel's port `origin_x`");
+
+    let at = |x| Job { coverage: Coverage::OneTile(Tile { offset: [x].into(), shape: [4, 1].into() }), ..wide(40) };
+    assert!(at(-128).plan(&with_port(8, None)).is_ok());
+    assert_refused(&at(-129), &with_port(8, None), "position -129");
+    assert_refused(&at(-1), &with_port(32, None), "would see no sign");
+    assert_refused(&at(1 << 16), &with_port(32, None), "16 bits (limits.size_bits)");
+}
+
+#[test]
+fn an_older_engine_is_given_no_padding_that_it_would_get_wrong() {
+    let mut card = pointwise_card();
+    (card.operands[0].padding, card.operands[0].axes[0].scale) = (Padding::Reflect, 4);
+    let narrow = |width| job(dense(0, [width, 1]), dense(4096, [1, 1]));
+    assert!(narrow(3).plan(&card).is_ok());
+    assert_refused(&narrow(2), &card, "too old to reflect");
+    card.reflects_repeatedly = true;
+    assert!(narrow(2).plan(&card).is_ok());
 }
