@@ -4,8 +4,11 @@ use std::env;
 use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
 
-use crate::EdaError;
-use crate::error::At;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{At, read_report};
+use crate::{EdaError, Tool};
 
 /// Where builds and installed tools are kept: `TILEWRIGHT_HOME`, or `tilewright` in the user's cache folder.
 pub fn home() -> PathBuf {
@@ -22,16 +25,30 @@ pub(crate) fn entry(
     entry_in(&home().join(kind), inputs, build)
 }
 
+/// The result of `work` for `inputs`, which must hold all that it depends on. An error is not kept.
+pub fn remembered<T: Serialize + DeserializeOwned>(
+    kind: &str,
+    inputs: &[&str],
+    work: impl FnOnce() -> Result<T, EdaError>,
+) -> Result<T, EdaError> {
+    let folder = entry(kind, inputs, |folder| write(folder, "result.json", serde_json::json!(work()?).to_string()))?;
+    read_report(Tool::Verilator, &folder.join("result.json"))
+}
+
+pub(crate) fn hash<'a>(inputs: impl IntoIterator<Item = &'a str>) -> blake3::Hash {
+    let mut hasher = blake3::Hasher::new();
+    for input in inputs {
+        hasher.update(&(input.len() as u64).to_le_bytes()).update(input.as_bytes());
+    }
+    hasher.finalize()
+}
+
 fn entry_in(
     shelf: &Path,
     inputs: &[&str],
     build: impl FnOnce(&Path) -> Result<(), EdaError>,
 ) -> Result<PathBuf, EdaError> {
-    let mut hasher = blake3::Hasher::new();
-    for input in inputs {
-        hasher.update(&(input.len() as u64).to_le_bytes()).update(input.as_bytes());
-    }
-    let folder = shelf.join(&hasher.finalize().to_hex()[..32]);
+    let folder = shelf.join(&hash(inputs.iter().copied()).to_hex()[..32]);
     if folder.is_dir() {
         return Ok(folder);
     }
@@ -42,27 +59,24 @@ fn entry_in(
     let lock = File::create(&lock_path).at(&lock_path)?;
     lock.lock().at(&lock_path)?;
     if !folder.is_dir() {
-        let scratch = tempfile::tempdir_in(shelf).at(shelf)?;
-        match build(scratch.path()) {
-            Err(EdaError::Failed { tool, output }) => {
-                let kept = folder.with_extension("failed");
-                fs::remove_dir_all(&kept).ok();
-                fs::rename(scratch.path(), &kept).at(&kept)?;
-                return Err(EdaError::Failed {
-                    tool,
-                    output: format!("{output}\nIts files and logs are in {}.", kept.display()),
-                });
+        // Its name is fixed, so that the next build clears away what an interrupted one has left.
+        let scratch = folder.with_extension("unfinished");
+        fs::remove_dir_all(&scratch).ok();
+        fs::create_dir_all(&scratch).at(&scratch)?;
+        build(&scratch).map_err(|error| match error {
+            EdaError::Failed { tool, output } => {
+                EdaError::Failed { tool, output: format!("{output}\nIts files and logs are in {}.", scratch.display()) }
             }
-            built => built?,
-        }
-        fs::rename(scratch.path(), &folder).at(&folder)?;
+            error => error,
+        })?;
+        fs::rename(&scratch, &folder).at(&folder)?;
     }
     Ok(folder)
 }
 
-pub(crate) fn write(folder: &Path, name: &str, text: &str) -> Result<(), EdaError> {
+pub(crate) fn write(folder: &Path, name: &str, contents: impl AsRef<[u8]>) -> Result<(), EdaError> {
     let path = folder.join(name);
-    fs::write(&path, text).at(&path)
+    fs::write(&path, contents).at(&path)
 }
 
 #[cfg(test)]
@@ -71,7 +85,6 @@ mod tests {
     use std::thread;
 
     use super::*;
-    use crate::Tool;
 
     #[test]
     fn many_callers_share_one_build() {

@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 
-use crate::Tool;
+use crate::{Stop, Tool, Warning};
 
 /// Why a tool gave no result.
 #[derive(Debug, thiserror::Error)]
@@ -22,16 +22,40 @@ pub enum EdaError {
     UnknownPart(String),
     #[error("no source defines the module `{0}`")]
     MissingModule(String),
+    #[error("`{name}` is defined in {first}, and differently in {second}; a tool would use one and hide the other")]
+    DefinedTwice { name: String, first: String, second: String },
+    #[error(
+        "the kernel reads {0:?}, and there is no such file beside its source, in kernel.includes or beside the design"
+    )]
+    MissingFile(String),
+    #[error("{}:{line}: {problem}", path.display())]
+    MemoryFile { path: PathBuf, line: usize, problem: String },
+    #[error("{}: cannot load the simulator: {cause}", path.display())]
+    Load { path: PathBuf, cause: libloading::Error },
+    #[error(transparent)]
+    Stopped(#[from] Stop),
     #[error(
         "the port `{0}` is an inout or an unpacked array; only inputs and outputs that are vectors can be connected"
     )]
     UnusablePort(String),
     #[error("the crate in {} printed no module `top`; its main must print rust-hdl's generate_verilog of the kernel", .0.display())]
     NoVerilog(PathBuf),
+    #[error("{0}")]
+    Mistranslated(Warning),
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
     #[error("{}: this report is not what {} was expected to write", path.display(), tool.name())]
     Report { tool: Tool, path: PathBuf },
+}
+
+impl EdaError {
+    /// Whether this machine lacks a tool or a file, where another might not.
+    pub fn is_absence(&self) -> bool {
+        matches!(
+            self,
+            Self::Missing(_) | Self::TooOld { .. } | Self::MissingFile(_) | Self::Stopped(Stop::MissingFile(_))
+        )
+    }
 }
 
 /// Names the file in an I/O error.

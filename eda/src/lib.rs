@@ -1,10 +1,12 @@
 //! Finds, runs and caches the outside tools. It knows nothing of tiling.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod area;
 mod cache;
 mod error;
+mod lint;
+mod model;
 mod ports;
 mod route;
 mod rust_hdl;
@@ -12,19 +14,19 @@ mod sources;
 mod synth;
 mod system;
 mod tool;
-mod verilator;
 
 pub use area::Area;
-pub use cache::home;
+pub use cache::{home, remembered};
 pub use error::EdaError;
-pub use ports::{Port, read_ports};
+pub use lint::Warning;
+pub use model::{Instance, Library, Model, Module, Noise, Pin, Recording, Start, Stop, Variable, VariableKind};
+pub use ports::{Port, stub};
 pub use route::Timing;
 pub use rust_hdl::verilog_of_crate;
-pub use sources::{SourceFiles, Sources, string_literal};
+pub use sources::{DataFiles, SourceFiles, Sources, string_literal};
 pub use synth::{Part, Synthesis};
 pub use system::{Routed, Shares, Soc};
 pub use tool::Tool;
-pub use verilator::{Model, Recording};
 
 /// A module in Verilog.
 #[derive(Clone, Copy, Debug)]

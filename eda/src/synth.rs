@@ -63,7 +63,8 @@ impl Synthesis {
 
 /// Reads `rtl` and runs `script`, with `files` at hand. Returns the folder, which holds `yosys.log`.
 pub(crate) fn yosys(rtl: Rtl, files: &[(&str, &str)], script: &str) -> Result<PathBuf, EdaError> {
-    let script = format!("read_verilog design.v; read_verilog -sv kernel.sv; {script}");
+    // Without -defer, Yosys builds each module with its default parameters too, and opens the files that those name.
+    let script = format!("read_verilog design.v; read_verilog -defer -sv kernel.sv; {script}");
     let (version, sources, fingerprint) =
         (Tool::Yosys.version()?, rtl.sources.portable_text(), rtl.sources.fingerprint());
     let inputs = [&*version, &script, rtl.verilog, &fingerprint].into_iter().chain(files.iter().map(|(_, text)| *text));

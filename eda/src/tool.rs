@@ -158,7 +158,8 @@ impl Tool {
         Ok(self.run_for_both(command)?.0)
     }
 
-    fn run_for_both(self, command: &mut Command) -> Result<(String, String), EdaError> {
+    /// Also returns its standard error.
+    pub(crate) fn run_for_both(self, command: &mut Command) -> Result<(String, String), EdaError> {
         let output = command.output().at(Path::new(command.get_program()))?;
         let [printed, remarks] =
             [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());

@@ -1,19 +1,23 @@
 //! The Verilog that a user's Rust-HDL crate prints.
 
+mod traps;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use regex::{Captures, Regex};
 
-use crate::{EdaError, Tool, cache};
+use crate::{EdaError, Tool, Warning, cache};
 
-/// Runs the crate in `folder`, which prints `generate_verilog` of its block, and returns a file with that Verilog.
+/// Runs the crate in `folder`, which prints `generate_verilog` of its block, and returns a file with that Verilog,
+/// and warnings where it may differ from the Rust.
 /// Rust-HDL calls every top module `top`, so it and those below it are renamed after `name`.
-pub fn verilog_of_crate(folder: &Path, name: &str) -> Result<PathBuf, EdaError> {
+pub fn verilog_of_crate(folder: &Path, name: &str) -> Result<(PathBuf, Vec<Warning>), EdaError> {
     let printed = Tool::Cargo.run(Tool::Cargo.command()?.args(["run", "--quiet"]).current_dir(folder))?;
     let verilog = renamed(&printed, name).ok_or_else(|| EdaError::NoVerilog(folder.into()))?;
     let file = format!("{name}.v");
-    Ok(cache::entry("crates", &[&verilog], |folder| cache::write(folder, &file, &verilog))?.join(file))
+    let cached = cache::entry("crates", &[&verilog], |folder| cache::write(folder, &file, &verilog))?;
+    Ok((cached.join(file), traps::check(folder)?))
 }
 
 fn renamed(verilog: &str, name: &str) -> Option<String> {

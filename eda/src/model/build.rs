@@ -1,4 +1,4 @@
-//! From Verilog to a shared library with the C interface of `shim.cpp`.
+//! From Verilog to a shared library with the C interface of `shim.cpp`, by way of Verilator's C++.
 
 use std::env::consts::DLL_SUFFIX;
 use std::fs;
@@ -6,15 +6,20 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
 
-use crate::error::At;
-use crate::{EdaError, Rtl, Tool, cache};
+use super::instrument::instrument;
+use super::{LOOP_SECONDS, Library};
+use crate::error::{At, read_report};
+use crate::{EdaError, Port, Rtl, Tool, cache};
 
+const HOOKS: &str = include_str!("hooks.h");
+/// The cache cannot see what this does to a model, other than by its text.
+const INSTRUMENT: &str = include_str!("instrument.rs");
 const SHIM: &str = include_str!("shim.cpp");
 /// The delays and lint of a user's kernel must not stop a build. The shim counts time in these picoseconds.
-pub(crate) const LENIENCE: &str = "--no-timing -Wno-fatal -Wno-lint -Wno-style --timescale-override 1ps/1ps";
-const VERILATOR_FLAGS: &str = "--cc --prefix Vdut --Mdir obj -O3 --x-assign unique --x-initial unique --output-split 0";
+pub(crate) const LENIENCE: &str = "--no-timing -Wno-fatal --timescale-override 1ps/1ps";
+const VERILATOR_FLAGS: &str = "--cc --prefix Vdut --Mdir obj -Wno-lint -Wno-style --assert -O3 --x-assign unique --x-initial unique --output-split 0";
 /// Hidden symbols let several models live in one process. What a kernel prints stays off standard output.
-const COMPILER_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w -pthread -DVL_TIME_CONTEXT -DVL_USER_WARN -DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)";
+const COMPILER_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w -pthread -DVL_TIME_CONTEXT -DVL_USER_WARN -DVL_USER_FATAL -DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)";
 
 /// A module to simulate.
 #[derive(Clone, Copy, Debug)]
@@ -23,10 +28,12 @@ pub struct Model<'a> {
     pub rtl: Rtl<'a>,
     /// Its clock.
     pub clock: &'a str,
-    /// The ports that `dut_port` hands out, by their index here.
-    pub ports: &'a [&'a str],
+    /// The ports to drive and to watch.
+    pub ports: &'a [Port],
     /// What it writes to a file.
     pub recording: Option<Recording>,
+    /// Whether it will run long enough to pay for the compiler's optimizer.
+    pub is_optimized: bool,
 }
 
 /// What a simulation can write to a file.
@@ -49,24 +56,33 @@ impl Recording {
 }
 
 impl Model<'_> {
-    /// Returns the library. `on_build` is called first if it is not in the cache.
-    pub fn build(&self, on_build: impl FnOnce()) -> Result<PathBuf, EdaError> {
+    /// Compiles and loads it. `on_build` is called first if it is not in the cache.
+    pub fn build(&self, on_build: impl FnOnce()) -> Result<Library, EdaError> {
+        let library = self.shared_library(on_build)?;
+        let variables = read_report(Tool::Verilator, &library.with_file_name("variables.json"))?;
+        Library::load(&library, self.ports, variables, self.rtl.sources.data_files())
+    }
+
+    /// Compiles it only, and returns the file.
+    pub fn shared_library(&self, on_build: impl FnOnce()) -> Result<PathBuf, EdaError> {
         let versions = Tool::Verilator.version()? + &Tool::Compiler.version()?;
-        let ports: String = self.ports.iter().map(|port| format!("&dut.{port}, ")).collect();
-        let header = format!("#define CLOCK {}\n#define PORTS {ports}\n", self.clock);
-        let sources = self.rtl.sources.with_cached_data(self.rtl.sources.marked_text())?;
-        let verilog = self.rtl.sources.with_cached_data(self.rtl.verilog)?;
+        let ports: String = self.ports.iter().map(|port| format!("&dut.{}, ", port.name)).collect();
+        let header =
+            format!("#define CLOCK {}\n#define PORTS {ports}\n#define LOOP_SECONDS {LOOP_SECONDS}\n", self.clock);
+        let (verilog, sources) = (self.rtl.verilog, self.rtl.sources.simulated_text());
         let recording = format!("{:?}", self.recording);
         let inputs = [
             &versions,
             VERILATOR_FLAGS,
             COMPILER_FLAGS,
             self.optimization(),
+            HOOKS,
+            INSTRUMENT,
             SHIM,
             &header,
             &recording,
             self.rtl.top,
-            &verilog,
+            verilog,
             LENIENCE,
             &sources,
         ];
@@ -74,7 +90,7 @@ impl Model<'_> {
         let folder = cache::entry("models", &inputs, |folder| {
             on_build();
             cache::write(folder, "ports.h", &header)?;
-            cache::write(folder, "design.v", &verilog)?;
+            cache::write(folder, "design.v", verilog)?;
             cache::write(folder, "kernel.sv", &sources)?;
             self.compile(folder, &versions, &library)
         })?;
@@ -83,7 +99,7 @@ impl Model<'_> {
 
     fn optimization(&self) -> &'static str {
         // The optimizer takes minutes over the counters of coverage.
-        if self.recording == Some(Recording::Coverage) { "-O0" } else { "-O2" }
+        if self.is_optimized && self.recording != Some(Recording::Coverage) { "-O2" } else { "-O0" }
     }
 
     fn compile(&self, folder: &Path, versions: &str, library: &str) -> Result<(), EdaError> {
@@ -97,12 +113,13 @@ impl Model<'_> {
 
         // One translation unit reads Verilator's headers once, and they are most of the work.
         let generated = folder.join("obj");
-        let names =
-            fs::read_dir(&generated).at(&generated)?.flatten().map(|entry| entry.file_name().display().to_string());
-        let mut includes: Vec<_> =
-            names.filter(|name| name.ends_with(".cpp")).map(|name| format!("#include \"{name}\"\n")).collect();
-        includes.sort();
-        cache::write(folder, "model.cpp", &(includes.concat() + SHIM))?;
+        let paths = fs::read_dir(&generated).at(&generated)?.flatten().map(|entry| entry.path());
+        let mut parts = Vec::from_iter(paths.filter(|path| path.extension() == Some("cpp".as_ref())));
+        parts.sort();
+        let parts = parts.iter().map(|path| Ok(String::from_utf8_lossy(&fs::read(path).at(path)?).into_owned()));
+        let (cpp, variables) = instrument(&parts.collect::<Result<String, EdaError>>()?);
+        cache::write(folder, "model.cpp", format!("#include \"ports.h\"\n{HOOKS}{cpp}{SHIM}"))?;
+        cache::write(folder, "variables.json", serde_json::json!(variables).to_string())?;
 
         let root = Tool::Verilator.run(Tool::Verilator.command()?.args(["--getenv", "VERILATOR_ROOT"]))?;
         let include = Path::new(root.trim()).join("include");
@@ -119,8 +136,9 @@ impl Model<'_> {
         Tool::Compiler.run(
             compiler(folder, &include, self.recording)?.args(["-shared", "-o", library, "model.o"]).arg(runtime),
         )?;
-        let object = folder.join("model.o");
-        fs::remove_file(&object).at(&object)?;
+        for path in ["model.o", "model.cpp"].map(|name| folder.join(name)) {
+            fs::remove_file(&path).at(&path)?;
+        }
         fs::remove_dir_all(&generated).at(&generated)
     }
 }
