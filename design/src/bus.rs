@@ -25,6 +25,10 @@ pub struct Bus {
 impl Bus {
     /// No AXI burst may cross a multiple of this.
     pub const PAGE_BYTES: u32 = 4096;
+
+    pub(crate) fn clock_khz(&self) -> u32 {
+        (1000.0 * self.clock_mhz).round() as u32
+    }
 }
 
 /// What a board asks of any design's bus: the `[bus]` table of a board's file.

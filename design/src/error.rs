@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
+use tilewright_eda::EdaError;
 
 /// Why a design cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -23,12 +24,18 @@ pub enum DesignError {
 /// A key with a value that is well formed but wrong.
 pub(crate) struct Invalid {
     key: String,
-    problem: String,
+    pub problem: String,
+    /// A source or a tool is not on this machine, so the design itself may be sound.
+    pub is_absence: bool,
 }
 
 impl Invalid {
     pub fn new(key: impl Display, problem: impl Display) -> Self {
-        Self { key: key.to_string(), problem: problem.to_string() }
+        Self { key: key.to_string(), problem: problem.to_string(), is_absence: false }
+    }
+
+    pub fn from_tool(key: &str, error: EdaError) -> Self {
+        Self { is_absence: error.is_absence(), ..Self::new(key, error) }
     }
 
     pub fn in_file(self, path: &Path) -> DesignError {

@@ -17,6 +17,7 @@
 mod bus;
 mod cycles;
 mod error;
+mod expected_card;
 mod kernel;
 mod names;
 mod operand;
@@ -34,10 +35,11 @@ pub use bus::{BoardBus, Bus};
 pub use cycles::KernelCycles;
 pub use error::{DesignError, deserialize};
 use error::{Invalid, in_range};
+pub use expected_card::{CardMismatch, ExpectedCard};
 use indexmap::IndexMap;
 pub use kernel::{
     ArrayPin, Attachment, Builtin, FloatCore, FloatOperation, HlsArray, Interface, Kernel, Partition, Pin, Role,
-    TileFact, VerilogKernel, Wiring,
+    SynthesisError, TileFact, VerilogKernel, Wiring,
 };
 pub use names::is_verilog_keyword;
 use serde::Deserialize;
@@ -91,24 +93,38 @@ impl Default for LimitsTable {
     }
 }
 
+/// How much of a design to read.
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    Whole,
+    WithoutSources,
+}
+
+fn read(path: &Path) -> Result<String, DesignError> {
+    fs::read_to_string(path).map_err(|cause| DesignError::Unreadable { path: path.into(), cause })
+}
+
 impl Design {
     /// Reads and checks a design file. A kernel's sources are read with Verilator, and a kernel's crate is run.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, DesignError> {
-        let path = path.as_ref();
-        let text = fs::read_to_string(path).map_err(|cause| DesignError::Unreadable { path: path.into(), cause })?;
-        Self::parse(&text, path)
+        Self::parse(&read(path.as_ref())?, path.as_ref())
     }
 
     /// Checks `text` as if it were the file at `path`, beside which its sources lie.
     pub fn parse(text: &str, path: &Path) -> Result<Self, DesignError> {
         let file: DesignFile = error::deserialize(text, path)?;
-        file.check(path.parent().unwrap_or(path)).map_err(|invalid| invalid.in_file(path))
+        file.check(path, Reading::Whole).map_err(|invalid| invalid.in_file(path))
+    }
+
+    /// What in the kernel's sources is likely to give other results than their author meant, each as a line to show.
+    pub fn warnings(&self) -> &[String] {
+        self.kernel.verilog().map_or(&[], |kernel| &kernel.warnings)
     }
 
     /// The same design within the limits of the board whose file is at `path`.
     pub fn on_board(mut self, board: &BoardBus, path: &Path) -> Result<Self, DesignError> {
         self.bus = board.limit(self.bus, self.card.word_bytes).map_err(|invalid| invalid.in_file(path))?;
-        self.card.address_bits = board.address_width;
+        (self.card.address_bits, self.card.clock_khz) = (board.address_width, Some(self.bus.clock_khz()));
         Ok(self)
     }
 
@@ -150,7 +166,7 @@ impl FromStr for Design {
 }
 
 impl DesignFile {
-    fn check(self, folder: &Path) -> Result<Design, Invalid> {
+    fn check(self, path: &Path, reading: Reading) -> Result<Design, Invalid> {
         names::check_module("name", &self.name)?;
         let bus = self.bus.check()?;
         let (axes, params) = (self.tiling.axes()?, param::check_all(self.param)?);
@@ -166,6 +182,9 @@ impl DesignFile {
             kernel: self.kernel.kind(),
             reuses_halos: self.tiling.reuse_halos.unwrap_or(true),
             order: tilewright_model::Order::ROW_MAJOR,
+            kernel_hash: None,
+            clock_khz: Some(bus.clock_khz()),
+            reflects_repeatedly: true,
             axes,
             operands,
             params,
@@ -173,7 +192,7 @@ impl DesignFile {
         card.order = self.tiling.order(&card)?;
         tiling::check_scheme(&card)?;
         operand::check_buffers(&card)?;
-        let kernel = self.kernel.check(&mut card, &attachments, folder)?;
+        let kernel = self.kernel.check(&mut card, &attachments, path.parent().unwrap_or(path), reading)?;
         Ok(Design { card, bus, kernel, attachments })
     }
 }

@@ -3,8 +3,11 @@
 mod builtin;
 mod cores;
 mod hls;
+mod latency;
+mod literal;
 mod ports;
 mod sources;
+mod warnings;
 mod wiring;
 
 use std::path::{Path, PathBuf};
@@ -12,18 +15,17 @@ use std::path::{Path, PathBuf};
 pub use builtin::Builtin;
 pub use cores::{FloatCore, FloatOperation};
 pub use hls::HlsArray;
-use indexmap::IndexMap;
 use serde::Deserialize;
-pub use sources::VerilogKernel;
-use tilewright_model::{Card, Direction, Fill, KernelKind};
+pub use sources::{SynthesisError, VerilogKernel};
+use tilewright_eda::Sources;
+use tilewright_model::{Card, Direction, Fill, KernelKind, PositionPort};
 pub use wiring::{ArrayPin, Pin, Role, TileFact, Wiring};
 
-use crate::KernelCycles;
 use crate::error::{Invalid, in_range};
 use crate::operand::key_of;
+use crate::{KernelCycles, Reading};
 
 const MAX_LANES: u32 = 256;
-const MAX_LATENCY: u32 = 1024;
 /// Verilog promises vectors of this width, and no more.
 const MAX_WINDOW_BITS: u64 = 1 << 16;
 
@@ -107,11 +109,12 @@ pub(crate) struct KernelTable {
     rust_crate: Option<PathBuf>,
     simulation_sources: Option<Vec<PathBuf>>,
     includes: Option<Vec<PathBuf>>,
-    defines: Option<IndexMap<String, sources::Literal>>,
-    parameters: Option<IndexMap<String, sources::Literal>>,
+    defines: literal::Literals,
+    parameters: literal::Literals,
     lanes: Option<u32>,
     latency: Option<u32>,
     stray_reads: Option<bool>,
+    reset_each_job: Option<bool>,
     cycles: Option<KernelCycles>,
 }
 
@@ -134,8 +137,14 @@ impl KernelTable {
         }
     }
 
-    /// Also notes on `card` what the kernel is told of its tiles, and which outputs start at a value.
-    pub fn check(self, card: &mut Card, attachments: &[Attachment], folder: &Path) -> Result<Kernel, Invalid> {
+    /// Also notes on `card` the kernel's hash, what it is told of its tiles, and which outputs start at a value.
+    pub fn check(
+        self,
+        card: &mut Card,
+        attachments: &[Attachment],
+        folder: &Path,
+        reading: Reading,
+    ) -> Result<Kernel, Invalid> {
         let interface = match (self.builtin, self.interface) {
             (Some(builtin), None) => builtin.interface(),
             (None, Some(interface)) => interface,
@@ -158,32 +167,36 @@ impl KernelTable {
             1..=MAX_LANES,
         )?;
         check_operands(interface, card, lanes)?;
+        let named_hash = |name: String| Some(Sources::default().hash(&name.to_lowercase()));
         if let Some(builtin) = self.builtin {
+            card.kernel_hash = named_hash(format!("{builtin:?}"));
             return builtin.check(card).map(|()| Kernel::Builtin { builtin, lanes });
         }
         match interface {
-            InterfaceName::Host => return check_params_are_used(card, |_| false).map(|()| Kernel::Host),
-            InterfaceName::Hls if self.sources.is_none() && self.rust_crate.is_none() => return Ok(Kernel::Unwritten),
-            _ => {}
+            InterfaceName::Host => {
+                card.kernel_hash = named_hash("host".into());
+                check_params_are_used(card, |_| false).map(|()| Kernel::Host)
+            }
+            InterfaceName::Hls if self.sources.is_none() && self.rust_crate.is_none() => Ok(Kernel::Unwritten),
+            _ if reading == Reading::WithoutSources => Ok(Kernel::Unwritten),
+            _ => Ok(Kernel::Verilog(self.verilog(interface, card, attachments, lanes, folder)?.into())),
         }
+    }
 
-        let (mut kernel, ports) = VerilogKernel::read(&self, &card.name, folder)?;
+    fn verilog(
+        &self,
+        interface: InterfaceName,
+        card: &mut Card,
+        attachments: &[Attachment],
+        lanes: u32,
+        folder: &Path,
+    ) -> Result<VerilogKernel, Invalid> {
+        let (mut kernel, ports, for_synthesis) = VerilogKernel::read(self, &card.name, folder)?;
         let mut matcher = wiring::Matcher::new(&kernel.top, ports);
         ports::common(&mut matcher, card)?;
         kernel.interface = match interface {
-            InterfaceName::Window => {
-                let missing = || {
-                    Invalid::new(
-                        "kernel.latency",
-                        "a window kernel must state the cycles from a window to its result; 0 if it has no register",
-                    )
-                };
-                ports::window(&mut matcher, card, attachments, lanes)?;
-                Interface::Window {
-                    lanes,
-                    latency: in_range("kernel.latency", self.latency.ok_or_else(missing)?, 0..=MAX_LATENCY)?,
-                }
-            }
+            InterfaceName::Window => ports::window(&mut matcher, card, attachments, lanes)
+                .map(|()| Interface::Window { lanes, latency: 0 })?,
             InterfaceName::Stream => {
                 ports::stream(&mut matcher, card, attachments, lanes).map(|()| Interface::Stream)?
             }
@@ -195,8 +208,24 @@ impl KernelTable {
         };
         kernel.wiring = matcher.finish()?;
         check_params_are_used(card, |param| kernel.wiring.port(Role::Param(param)).is_some())?;
-        note_what_is_told(interface, card, &kernel.wiring)?;
-        Ok(Kernel::Verilog(Box::new(kernel)))
+        note_what_is_told(interface, card, &kernel.wiring, lanes)?;
+        if kernel.resets_each_job
+            && [Role::Reset, Role::ResetLow].iter().all(|&role| kernel.wiring.port(role).is_none())
+        {
+            return Err(Invalid::new(
+                "kernel.reset_each_job",
+                format!("{} has no reset port, such as `rst`", kernel.top),
+            ));
+        }
+
+        kernel.gather_data(for_synthesis, &card.name);
+        if interface == InterfaceName::Window {
+            let (latency, doubt) = latency::check(&kernel, card, lanes, self.latency)?;
+            kernel.interface = Interface::Window { lanes, latency };
+            kernel.warnings.extend(doubt);
+        }
+        card.kernel_hash = kernel.hash(attachments);
+        Ok(kernel)
     }
 
     fn check_keys(&self, interface: InterfaceName, card: &Card, attachments: &[Attachment]) -> Result<(), Invalid> {
@@ -213,6 +242,7 @@ impl KernelTable {
             ("lanes", self.lanes.is_some(), matches!(interface, Window | Stream | Hls)),
             ("latency", self.latency.is_some(), has_module && interface == Window),
             ("stray_reads", self.stray_reads.is_some(), interface == Hls),
+            ("reset_each_job", self.reset_each_job.is_some(), has_module),
             ("cycles", self.cycles.is_some(), has_module && interface != Window),
         ];
         let what = format!(
@@ -302,7 +332,7 @@ fn check_params_are_used(card: &Card, has_port: impl Fn(usize) -> bool) -> Resul
 }
 
 /// A kernel that does not take an axis's size gets whole tiles on it, and one that addresses them gets the design's.
-fn note_what_is_told(interface: InterfaceName, card: &mut Card, wiring: &Wiring) -> Result<(), Invalid> {
+fn note_what_is_told(interface: InterfaceName, card: &mut Card, wiring: &Wiring, lanes: u32) -> Result<(), Invalid> {
     for axis in (0..card.rank()).filter(|_| interface != InterfaceName::Window) {
         let is_sized = wiring.wires().any(|(_, role)| match role {
             Role::Tile { axis: told, fact: TileFact::Size, .. } => told == axis,
@@ -311,6 +341,18 @@ fn note_what_is_told(interface: InterfaceName, card: &mut Card, wiring: &Wiring)
         });
         card.axes[axis].is_sized = is_sized;
         card.axes[axis].is_fixed |= !is_sized && interface != InterfaceName::Stream;
+    }
+    for (index, axis) in card.axes.iter_mut().enumerate() {
+        let ports = wiring.wires().filter_map(|(port, role)| match role {
+            Role::Position(told) if told == index => {
+                Some(PositionPort { bits: port.bits, lanes: Some(if index == 0 { lanes } else { 1 }) })
+            }
+            Role::Tile { axis: told, fact: TileFact::Origin, .. } if told == index => {
+                Some(PositionPort { bits: port.bits, lanes: None })
+            }
+            _ => None,
+        });
+        axis.position_port = ports.min_by_key(|port| port.bits);
     }
     let is_stream = |output: usize| wiring.port(Role::Operand(output, Pin::TData)).is_some();
     card.operands_going(Direction::Output)

@@ -1,13 +1,15 @@
 //! A kernel's files, and the ports that Verilator finds in them.
 
-use std::fs;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, thread};
 
-use indexmap::IndexMap;
-use serde::Deserialize;
-use tilewright_eda::{EdaError, Port, SourceFiles, Sources, read_ports, string_literal, verilog_of_crate};
+use tilewright_eda::{EdaError, Library, Module, Port, SourceFiles, Sources, Warning, stub, verilog_of_crate};
 
-use super::{FloatCore, Interface, KernelTable, Wiring, cores};
+use super::literal::{Literal, literals};
+use super::warnings::{check_values_hold, shown};
+use super::{Attachment, FloatCore, Interface, KernelTable, Role, Wiring, cores};
 use crate::error::Invalid;
 use crate::{KernelCycles, names};
 
@@ -27,120 +29,125 @@ pub struct VerilogKernel {
     pub cores: Vec<FloatCore>,
     /// What a step costs it, if the design file says.
     pub cycles: Option<KernelCycles>,
+    /// Whether it is reset before every job, and not only before the first and after a failure.
+    pub resets_each_job: bool,
     /// Its sources as a simulator gets them.
-    pub simulated: Sources,
+    pub simulated: Arc<Sources>,
     /// Its files, less those for simulation only.
     pub files: SourceFiles,
-    /// The parameters as the design file has them, before their data files are taken in.
-    given_parameters: Vec<(String, String)>,
-    data_prefix: String,
+    pub(crate) warnings: Vec<String>,
+    synthesized: Result<Arc<Sources>, SynthesisError>,
 }
 
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a number, a string, true or false")]
-pub(super) enum Literal {
-    Flag(bool),
-    Whole(i64),
-    Real(f64),
-    Text(String),
-}
+/// Why a kernel that can be simulated has no sources for synthesis.
+#[derive(Clone, Debug, Default, PartialEq, Eq, thiserror::Error)]
+#[error("kernel.sources, as synthesis reads them: {0}")]
+pub struct SynthesisError(String);
 
-impl Literal {
-    fn verilog(&self) -> String {
-        match self {
-            Self::Flag(flag) => u8::from(*flag).to_string(),
-            Self::Whole(whole) if i32::try_from(*whole).is_ok() => whole.to_string(),
-            Self::Whole(whole) => format!("64'sh{whole:x}"),
-            Self::Real(real) => format!("{real:?}"),
-            Self::Text(text) => string_literal(text),
-        }
-    }
-}
+/// The sources for synthesis and those for simulation only, each expanded by itself.
+pub(super) type ForSynthesis = Result<[Sources; 2], EdaError>;
 
 impl VerilogKernel {
-    /// Returns a kernel whose interface and wiring have yet to be set, and its ports.
-    pub(super) fn read(table: &KernelTable, design_name: &str, folder: &Path) -> Result<(Self, Vec<Port>), Invalid> {
-        let default_top = table.rust_crate.as_ref().map(|_| format!("{design_name}_kernel"));
-        let top = table
-            .top
-            .clone()
-            .or(default_top)
-            .ok_or_else(|| Invalid::new("kernel.top", "it is missing: name the kernel's module"))?;
-        names::check_module("kernel.top", &top)?;
-        if top == design_name {
+    /// Returns a kernel whose interface, wiring and data have yet to be set, and what is needed to set them.
+    pub(super) fn read(
+        table: &KernelTable,
+        design_name: &str,
+        folder: &Path,
+    ) -> Result<(Self, Vec<Port>, ForSynthesis), Invalid> {
+        let top = top_of(table, design_name)?;
+        let parameters = literals("kernel.parameters", table.parameters.iter().flatten())?;
+        let (files, of_crate) = source_files(table, &top, folder)?;
+        let models = verilog_files("kernel.simulation_sources", &table.simulation_sources, folder)?;
+        let with = |paths: Vec<PathBuf>| SourceFiles { files: paths, ..files.clone() };
+        let (simulated, for_synthesis) = thread::scope(|scope| {
+            let for_synthesis = scope.spawn(|| {
+                let models = if models.is_empty() { Sources::default() } else { with(models.clone()).expand(false)? };
+                Ok([files.expand(true)?, models])
+            });
+            let simulated = with([&models[..], &files.files].concat()).expand(false);
+            (simulated, for_synthesis.join().expect("expanding does not panic"))
+        });
+        let simulated = simulated.map_err(in_sources)?;
+
+        let defined = simulated.definitions();
+        if let Some(file) = defined.get(design_name) {
             return Err(Invalid::new(
-                "kernel.top",
-                format!("{top:?} is also the design's name, which the generated module takes"),
+                "name",
+                format!("the generated module takes this name, and {file} has a module `{design_name}` too"),
             ));
         }
-
-        let mut files = SourceFiles {
-            files: verilog_files("kernel.sources", &table.sources, folder)?,
-            includes: table
-                .includes
-                .iter()
-                .flatten()
-                .map(|include| existing("kernel.includes", folder.join(include)))
-                .collect::<Result<_, _>>()?,
-            defines: literals("kernel.defines", &table.defines)?
-                .into_iter()
-                .map(|(name, value)| format!("{name}={value}"))
-                .collect(),
-            folder: folder.into(),
-        };
-        if let Some(path) = &table.rust_crate {
-            let manifest = existing("kernel.crate", Path::new(".").join(folder).join(path).join("Cargo.toml"))?;
-            files.files.push(
-                verilog_of_crate(&manifest.with_file_name(""), &top)
-                    .map_err(|error| Invalid::new("kernel.crate", error))?,
-            );
-        }
-        if files.files.is_empty() {
-            return Err(Invalid::new("kernel.sources", format!("list the files that define {top}")));
-        }
-        let simulated_files =
-            [verilog_files("kernel.simulation_sources", &table.simulation_sources, folder)?, files.files.clone()]
-                .concat();
-
+        let mut cores = cores::described_beside(&files.files)?;
+        cores.retain(|core| !defined.contains_key(&core.module));
         let mut kernel = Self {
             top,
             interface: Interface::Memory,
             wiring: Wiring::default(),
-            parameters: Vec::new(),
-            cores: cores::described_beside(&files.files)?,
+            parameters,
+            cores,
             cycles: table.cycles,
-            simulated: Sources::default(),
+            resets_each_job: table.reset_each_job.unwrap_or(false),
+            simulated: simulated.into(),
             files,
-            given_parameters: literals("kernel.parameters", &table.parameters)?,
-            data_prefix: design_name.into(),
+            warnings: Vec::new(),
+            synthesized: Err(SynthesisError::default()),
         };
-        let ports = kernel.elaborate(simulated_files).map_err(|error| match error {
-            EdaError::MissingModule(module) => Invalid::new("kernel.sources", cores::explain_missing(&module)),
-            error => Invalid::new("kernel.sources", error),
-        })?;
-        Ok((kernel, ports))
+        let (ports, warnings) =
+            kernel.with_module(&kernel.simulated, |module| module.elaborate()).map_err(in_sources)?;
+        let warnings = [of_crate, kernel.simulated.warnings.clone(), warnings].concat();
+        warnings.iter().try_for_each(|warning| check_values_hold(table, warning))?;
+        kernel.warnings = shown(warnings, table.rust_crate.is_some() || kernel.is_from_vitis());
+        Ok((kernel, ports, for_synthesis))
     }
 
-    fn elaborate(&mut self, files: Vec<PathBuf>) -> Result<Vec<Port>, EdaError> {
-        (self.simulated, self.parameters) = self.expand(&SourceFiles { files, ..self.files.clone() }, false)?;
-        self.cores.retain(|core| !self.simulated.defines(&core.module));
-        let opaque = Vec::from_iter(self.cores.iter().map(|core| (core.module.as_str(), core.ports())));
-        read_ports(&self.simulated, &self.top, &self.parameters, &opaque)
+    /// Calls `work` with the kernel in `sources`, where AMD's cores are known by their ports only.
+    fn with_module<R>(&self, sources: &Sources, work: impl FnOnce(Module) -> R) -> R {
+        let mut sources = sources.clone();
+        sources.append(&String::from_iter(self.cores.iter().map(|core| stub(&core.module, &core.ports()))));
+        work(Module { sources: &sources, top: &self.top, parameters: &self.parameters })
     }
 
-    fn expand(&self, files: &SourceFiles, for_synthesis: bool) -> Result<(Sources, Vec<(String, String)>), EdaError> {
-        let mut sources = files.expand(for_synthesis, &self.data_prefix)?;
-        // Named after the parameter, so that the name is the same for simulation and for synthesis.
-        let adopt = |(name, value): &(String, String)| {
-            Ok((name.clone(), sources.adopt_data(value, &files.folders(), &format!("{}_{name}", self.data_prefix))?))
-        };
-        let parameters = self.given_parameters.iter().map(adopt).collect::<Result<_, EdaError>>()?;
-        Ok((sources, parameters))
+    /// A model of the kernel in `sources` with nothing around it, whose ports are those of its wiring.
+    pub(super) fn alone(&self, sources: &Sources) -> Result<Library, EdaError> {
+        let ports = Vec::from_iter(self.wiring.wires().map(|(port, _)| port.clone()));
+        let clock = self.wiring.wires().position(|(_, role)| role == Role::Clock);
+        self.with_module(sources, |module| module.model(&ports, clock))
+    }
+
+    /// Finds the files that the sources for synthesis read. A failure is kept for whoever asks for those sources.
+    pub(super) fn gather_data(&mut self, for_synthesis: ForSynthesis, prefix: &str) {
+        let gathered =
+            for_synthesis.and_then(|[own, models]| own.with_data(prefix, &models, |whole| self.alone(whole)));
+        self.synthesized = gathered.map(Arc::new).map_err(|error| SynthesisError(error.to_string()));
     }
 
     /// Its sources as a synthesizer gets them.
-    pub fn synthesized(&self) -> Result<Sources, EdaError> {
-        Ok(self.expand(&self.files, true)?.0)
+    pub fn synthesized(&self) -> Result<Sources, SynthesisError> {
+        self.synthesized.clone().map(Arc::unwrap_or_clone)
+    }
+
+    /// Its sources, the files that they include, and its memory files.
+    pub fn paths(&self) -> BTreeSet<PathBuf> {
+        let expanded = self.synthesized.iter().chain([&self.simulated]).flat_map(|sources| sources.paths());
+        expanded.chain(self.files.files.clone()).collect()
+    }
+
+    /// Loaded bitstreams hold this, so what goes into it is spelled out, and changes only where the kernel does.
+    pub(super) fn hash(&self, attachments: &[Attachment]) -> Option<[u8; 16]> {
+        let mut facts = vec![self.top.clone()];
+        facts.extend(BTreeSet::from_iter(self.parameters.iter().map(|(name, value)| format!("{name}={value}"))));
+        facts.extend(attachments.iter().map(|Attachment { port, partition }| {
+            partition.map_or(port.clone(), |partition| format!("{port}/{}/{}", partition.own, partition.banks))
+        }));
+        facts.extend(
+            self.cores
+                .iter()
+                .map(|core| format!("{}/{}/{}/{}", core.module, core.operation as u8, core.bits, core.latency)),
+        );
+        if let Interface::Window { latency, .. } = self.interface {
+            facts.push(format!("latency {latency}"));
+        }
+        facts.extend(self.resets_each_job.then(|| "reset_each_job".into()));
+        Some(self.synthesized.as_ref().ok()?.hash(&facts.join("\n")))
     }
 
     /// Vitis names every state like this.
@@ -149,20 +156,66 @@ impl VerilogKernel {
     }
 }
 
-fn literals(key: &str, table: &Option<IndexMap<String, Literal>>) -> Result<Vec<(String, String)>, Invalid> {
-    table
-        .iter()
-        .flatten()
-        .map(|(name, value)| names::check(key, name).map(|()| (name.clone(), value.verilog())))
-        .collect()
+fn in_sources(error: EdaError) -> Invalid {
+    match error {
+        EdaError::MissingModule(module) => Invalid::new("kernel.sources", cores::explain_missing(&module)),
+        error => Invalid::from_tool("kernel.sources", error),
+    }
+}
+
+fn top_of(table: &KernelTable, design_name: &str) -> Result<String, Invalid> {
+    let default_top = table.rust_crate.as_ref().map(|_| format!("{design_name}_kernel"));
+    let top = table
+        .top
+        .clone()
+        .or(default_top)
+        .ok_or_else(|| Invalid::new("kernel.top", "it is missing: name the kernel's module"))?;
+    names::check_module("kernel.top", &top)?;
+    if top == design_name {
+        return Err(Invalid::new(
+            "kernel.top",
+            format!("{top:?} is also the design's name, which the generated module takes"),
+        ));
+    }
+    Ok(top)
+}
+
+/// Also returns the warnings on a kernel's crate.
+fn source_files(table: &KernelTable, top: &str, folder: &Path) -> Result<(SourceFiles, Vec<Warning>), Invalid> {
+    // `` `ifdef `` asks whether a macro exists, whatever its value.
+    let defines = table.defines.iter().flatten().filter(|(_, value)| !matches!(value, Literal::Flag(false)));
+    let includes = table.includes.iter().flatten().map(|include| existing("kernel.includes", folder.join(include)));
+    let mut files = SourceFiles {
+        defines: literals("kernel.defines", defines)?
+            .into_iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect(),
+        files: verilog_files("kernel.sources", &table.sources, folder)?,
+        includes: includes.collect::<Result<_, _>>()?,
+        folder: folder.into(),
+        given_names: table.parameters.iter().flatten().filter_map(|(_, value)| Some(value.string()?.into())).collect(),
+    };
+    let mut warnings = Vec::new();
+    if let Some(path) = &table.rust_crate {
+        let manifest = existing("kernel.crate", Path::new(".").join(folder).join(path).join("Cargo.toml"))?;
+        let verilog = verilog_of_crate(&manifest.with_file_name(""), top);
+        let (file, of_crate) = verilog.map_err(|error| Invalid::from_tool("kernel.crate", error))?;
+        files.files.push(file);
+        warnings = of_crate;
+    }
+    if files.files.is_empty() {
+        return Err(Invalid::new("kernel.sources", format!("list the files that define {top}")));
+    }
+    Ok((files, warnings))
 }
 
 fn existing(key: &str, path: PathBuf) -> Result<PathBuf, Invalid> {
     if path.exists() {
-        Ok(path)
-    } else {
-        Err(Invalid::new(key, format!("there is no file or folder {}", path.display())))
+        return Ok(path);
     }
+    let mut missing = Invalid::new(key, format!("there is no file or folder {}", path.display()));
+    missing.is_absence = true;
+    Err(missing)
 }
 
 /// The files in `folder` whose names end in one of `endings`, by name.
