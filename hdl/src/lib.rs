@@ -27,6 +27,7 @@ mod rtl;
 mod scratchpad;
 mod socket;
 mod stream;
+mod unknowns;
 mod walk;
 
 pub use harness::timing_harness;
@@ -36,6 +37,7 @@ pub use probe::{PROBE, Probe};
 pub use rtl::{Circuit, RamShape};
 use socket::{Attached, KernelPins, Socket};
 use tilewright_design::{Builtin, Design, Kernel, Wiring};
+pub use unknowns::Unknown;
 
 /// Why a design has no Verilog.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -57,24 +59,33 @@ type Plug<'a> = Box<dyn FnOnce(&Socket) -> Attached + 'a>;
 
 /// The engine with its kernel. A kernel of the user's is instantiated, and its sources are not included.
 pub fn generate(design: &Design) -> Result<Circuit, HdlError> {
-    circuit(design, false, kernel(design)?)
+    circuit(design, Instruments::default(), kernel(design)?)
 }
 
-/// [`generate`]'s circuit with one more output, [`PROBE`].
-pub fn generate_with_probe(design: &Design) -> Result<Circuit, HdlError> {
-    circuit(design, true, kernel(design)?)
+/// What a simulation can add to an engine. None of it changes a cycle, or a byte that the design defines.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Instruments {
+    /// One more output, [`PROBE`].
+    pub probe: bool,
+    /// Where a `memory` or `hls` kernel could come upon the bytes of an earlier tile, it gets noise. See [`Unknown`].
+    pub unknowns: bool,
+}
+
+/// [`generate`]'s circuit with `instruments`.
+pub fn generate_with(design: &Design, instruments: Instruments) -> Result<Circuit, HdlError> {
+    circuit(design, instruments, kernel(design)?)
 }
 
 /// What to synthesize for a design's area and clock rate. It is [`generate`]'s circuit, except that the socket of the
 /// `instant` kernel is brought out to ports, since synthesis would remove buffers that nothing reads.
 pub fn generate_for_measurement(design: &Design) -> Result<Circuit, HdlError> {
-    circuit(design, false, measured_kernel(design)?)
+    circuit(design, Instruments::default(), measured_kernel(design)?)
 }
 
 /// The RAMs of [`generate_for_measurement`]'s circuit.
 pub fn rams(design: &Design) -> Result<Vec<RamShape>, HdlError> {
     let kernel = measured_kernel(design)?;
-    Ok(rtl::rams(|| engine::engine(design, false, kernel)))
+    Ok(rtl::rams(|| engine::engine(design, Instruments::default(), kernel)))
 }
 
 fn kernel(design: &Design) -> Result<Plug<'_>, HdlError> {
@@ -100,8 +111,8 @@ pub fn core_models(design: &Design) -> Result<String, HdlError> {
     cores.iter().map(|core| Ok(rtl::elaborate(&core.module, || kernels::float::core(core))?.verilog)).collect()
 }
 
-fn circuit(design: &Design, has_probe: bool, kernel: Plug) -> Result<Circuit, HdlError> {
-    let circuit = rtl::elaborate(&design.card.name, || engine::engine(design, has_probe, kernel))?;
+fn circuit(design: &Design, instruments: Instruments, kernel: Plug) -> Result<Circuit, HdlError> {
+    let circuit = rtl::elaborate(&design.card.name, || engine::engine(design, instruments, kernel))?;
     let verilog = format!("// {}{}", files::banner(design), files::with_vivado_attributes(&circuit, design));
     Ok(Circuit { verilog, ..circuit })
 }

@@ -6,7 +6,7 @@ use tilewright_model::descriptor::{AxisField, Field, OperandField, WalkField};
 use tilewright_model::{Card, Fill};
 
 use crate::bus::lite::RegisterBus;
-use crate::rtl::{Signal, any, concat, module, select};
+use crate::rtl::{Signal, any, concat, module, select, with_reset};
 
 /// The running job's descriptor. A field that the card lacks reads as no bits.
 pub(crate) struct Descriptor<'a> {
@@ -17,16 +17,21 @@ pub(crate) struct Descriptor<'a> {
 }
 
 impl<'a> Descriptor<'a> {
-    /// Takes the host's copy in cycles with `load`.
-    pub fn new(card: &'a Card, bus: &RegisterBus, load: Signal) -> Self {
+    /// Takes the host's copy in cycles with `load`. `reset` is the engine's.
+    pub fn new(card: &'a Card, bus: &RegisterBus, reset: Signal, load: Signal) -> Self {
         let register = |field: Field| {
             let (name, bits) = (field.name(card), field.bits(card));
             let halves = (0..bits.div_ceil(32)).map(|half| {
                 let data = bus.write_data.bits(0..(bits - 32 * half).min(32));
-                data.held(
-                    &format!("next_{name}{}", ["", "_high"][half as usize]),
-                    bus.write.hits(field.offset() + 4 * half),
-                )
+                let name = format!("next_{name}{}", ["", "_high"][half as usize]);
+                // A driver that is older than this field never writes it.
+                let register = match field {
+                    Field::Walk { field: WalkField::MirrorSize, .. } => {
+                        with_reset(reset, || Signal::state(&name, data.width(), 0))
+                    }
+                    _ => Signal::register(&name, data.width()),
+                };
+                register.when(bus.write.hits(field.offset() + 4 * half), data)
             });
             (field, concat(halves))
         };

@@ -11,6 +11,9 @@ use crate::Sweep;
 use crate::rtl::{Instance, Signal, all, module};
 use crate::socket::{Access, Attached, KernelPins, Socket, hls, memory, stream, window};
 
+/// The name of the instance of a user's kernel.
+pub(crate) const INSTANCE: &str = "kernel";
+
 pub(crate) fn builtin(socket: &Socket, builtin: Builtin, lanes: u32) -> Attached {
     let card = socket.job.card;
     match builtin {
@@ -38,7 +41,7 @@ pub(crate) fn verilog(socket: &Socket, kernel: &VerilogKernel) -> Attached {
     let overrides = Vec::from_iter(kernel.parameters.iter().map(|(name, value)| format!(".{name}({value})")));
     let module =
         if overrides.is_empty() { kernel.top.clone() } else { format!("{} #({})", kernel.top, overrides.join(", ")) };
-    let instance = Instance::new("kernel", &module);
+    let instance = Instance::new(INSTANCE, &module);
     let pins = KernelPins::new(&instance, &kernel.wiring, socket);
     match &kernel.interface {
         Interface::Memory => memory::attach(socket, &pins),

@@ -26,6 +26,8 @@ pub(crate) struct Ram {
     pub write_data: Signal,
     pub read: Signal,
     pub read_address: Signal,
+    /// Turns every word into noise, after this cycle's read. Only a simulation can have it other than tied low.
+    pub forget: Signal,
 }
 
 /// A port that both reads and writes.
@@ -112,6 +114,26 @@ impl Memory {
         self.statements += &format!("    if ({read}) {{out}}{into_bits} <= {word};\n");
     }
 
+    /// A RAM that can forget also gives noise for a read that `collides` with a write, as block RAM may.
+    fn forget(&mut self, forget: Signal, collides: Signal) {
+        if forget.is_constant() {
+            return;
+        }
+        let (forget, RamShape { words, bits, .. }) = (self.input("forget", forget), self.shape);
+        if !collides.is_constant() {
+            let collides = self.input("collides", collides);
+            self.statements += &format!("    if ({collides}) {{out}} <= unknown;\n");
+        }
+        // Verilator 5.006 takes no `<=` to an array in a loop.
+        self.declaration = format!(
+            "/* verilator lint_off BLKANDNBLK */\n{}\nreg [{}:0] unknown;\ninteger word;",
+            self.declaration,
+            bits - 1
+        );
+        self.statements +=
+            &format!("    if ({forget}) for (word = 0; word < {words}; word = word + 1) words[word] = unknown;\n");
+    }
+
     /// The text, given the names of the clock, of the inputs and of the output.
     pub fn verilog(&self, clock: &str, inputs: &[String], output: &str) -> String {
         let named = inputs.iter().enumerate().fold(self.statements.replace("{out}", output), |text, (index, name)| {
@@ -135,13 +157,17 @@ impl Ram {
             );
             memory.write(&written, self.write_lanes, self.write_data);
             memory.read(&read, self.read, "");
+            let collides = self.read
+                & self.write_lanes.any()
+                & self.write_address.resize(memory.address_bits).equals(self.read_address.resize(memory.address_bits));
+            memory.forget(self.forget, if matches!(self.style, RamStyle::Block) { collides } else { Signal::low() });
             Signal::new(self.write_data.width(), Op::Memory(memory), Some("read_data"))
         })
     }
 }
 
 /// A true dual-port RAM. Returns what each port last read. A word that one cycle both reads and writes reads as anything.
-pub(crate) fn dual_port_ram(name: &str, depth: u64, ports: [RamPort; 2]) -> Vec<Signal> {
+pub(crate) fn dual_port_ram(name: &str, depth: u64, ports: [RamPort; 2], forget: Signal) -> Vec<Signal> {
     let width = ports[0].write_data.width();
     module(name, || {
         let mut memory = Memory::new(depth, width, RamStyle::Any);
@@ -150,6 +176,7 @@ pub(crate) fn dual_port_ram(name: &str, depth: u64, ports: [RamPort; 2]) -> Vec<
             memory.write(&word, port.write_lanes, port.write_data);
             memory.read(&word, port.read, &format!("[{}+:{width}]", index * width));
         }
+        memory.forget(forget, Signal::low());
         Signal::new(2 * width, Op::Memory(memory), Some("read_data")).chunks(width).collect()
     })
 }

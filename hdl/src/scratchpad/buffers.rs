@@ -33,14 +33,23 @@ pub(super) fn rotate(route: &Route, name: &str, advance: Signal) -> Vec<Signal> 
     places.when(advance, concat([places.top_bit(), places.bits(0..count - 1)])).chunks(1).collect()
 }
 
+pub(crate) fn name(buffer: usize) -> String {
+    format!("buffer{buffer}")
+}
+
 /// Returns each buffer's read data.
-pub(super) fn buffers(card: &Card, routes: &[Route], users: &[Users]) -> Vec<Signal> {
+pub(super) fn buffers(card: &Card, routes: &[Route], users: &[Users], forgets: bool) -> Vec<Signal> {
     let count = routes.iter().flat_map(|route| &route.buffers).max().map_or(0, |last| last + 1);
     let buffer = |buffer: usize| {
         let (mut depth, mut writers, mut readers) = (1, Vec::new(), Vec::new());
-        for ((route, users), operand) in routes.iter().zip(users).zip(&card.operands) {
+        let mut forget = Signal::low();
+        for (index, ((route, users), operand)) in routes.iter().zip(users).zip(&card.operands).enumerate() {
             let Some(place) = route.buffers.iter().position(|&own| own == buffer) else { continue };
             depth = depth.max(card.buffer_words(operand));
+            // In simplex, the next input is already on its way into a buffer when the exporter leaves it.
+            if forgets && route.freed_by >= index {
+                forget = forget | (users.consumer.ends_tile & users.consumer.is_on[place]);
+            }
             let on_this = |port| on(port, place);
             writers.extend([Some(&users.producer), users.initializer.as_ref()].into_iter().flatten().map(on_this));
             readers.extend([Some(&users.consumer), users.read_back.as_ref()].into_iter().flatten().map(on_this));
@@ -60,8 +69,9 @@ pub(super) fn buffers(card: &Card, routes: &[Route], users: &[Users]) -> Vec<Sig
             write_data: chosen(&writers, &|port| port.data),
             read: any(readers.iter().map(|(enables, _)| *enables)),
             read_address: if readers.is_empty() { Signal::zero(0) } else { chosen(&readers, &address) },
+            forget,
         };
-        ram.build(&format!("buffer{buffer}"))
+        ram.build(&name(buffer))
     };
     (0..count).map(buffer).collect()
 }

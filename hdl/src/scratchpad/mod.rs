@@ -7,6 +7,7 @@ mod buffers;
 mod initializer;
 mod limits;
 
+pub(crate) use buffers::name as buffer_name;
 pub(crate) use initializer::Initializer;
 pub(crate) use limits::Limits;
 use tilewright_model::{Direction, Route};
@@ -87,7 +88,15 @@ impl<'a> Scratchpad<'a> {
     }
 
     /// With `initializes`, an output that has a fill holds it when the kernel acquires a new tile.
-    pub fn connect(self, fill: Option<Fill>, kernel: &[Access], drain: Option<Drain>, initializes: bool) {
+    /// With `forgets`, a buffer turns into noise once its tile has been used.
+    pub fn connect(
+        self,
+        fill: Option<Fill>,
+        kernel: &[Access],
+        drain: Option<Drain>,
+        initializes: bool,
+        forgets: bool,
+    ) {
         self.is_drained.beside(|| {
             let inputs = self.import_limits.0.len();
             let mut users = Vec::from_iter(kernel.iter().enumerate().map(|(operand, kernel)| {
@@ -107,7 +116,7 @@ impl<'a> Scratchpad<'a> {
             );
             self.is_drained.drive(all(is_drained));
 
-            let words = buffers(self.job.card, &self.routes, &users);
+            let words = buffers(self.job.card, &self.routes, &users, forgets);
             let sources = |operand: usize, port: &Port, asks: Signal| {
                 let was_read = port.is_on.iter().map(|&is_on| (is_on & asks).delayed(&self.name(operand, "was_on")));
                 Vec::from_iter(was_read.zip(self.routes[operand].buffers.iter().map(|&buffer| words[buffer])))

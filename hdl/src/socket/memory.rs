@@ -29,5 +29,10 @@ pub(crate) fn attach(socket: &Socket, pins: &KernelPins) -> Attached {
             (access, Misdeed { operand, fault: Fault::StrayAccess, happens })
         })
         .unzip();
-    Attached { needs_initializer: true, misdeeds, ..Attached::new(&offers, accesses) }
+    Attached {
+        needs_initializer: true,
+        has_unknowns: socket.has_unknowns,
+        misdeeds,
+        ..Attached::new(&offers, accesses)
+    }
 }

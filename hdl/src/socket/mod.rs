@@ -64,9 +64,11 @@ pub(crate) enum Pace {
 pub(crate) struct Socket<'a> {
     pub job: &'a Descriptor<'a>,
     pub scratchpad: &'a Scratchpad<'a>,
-    /// High during the engine's reset, and from the end of a failed job until the host recovers.
+    /// The kernel's reset.
     pub reset: Signal,
     pub registers: &'a RegisterBus,
+    /// See [`Instruments::unknowns`](crate::Instruments::unknowns).
+    pub has_unknowns: bool,
 }
 
 /// A kernel in its socket.
@@ -75,6 +77,8 @@ pub(crate) struct Attached {
     pub accesses: Vec<Access>,
     /// Whether an output that has a fill must hold it when it is acquired.
     pub needs_initializer: bool,
+    /// Whether the buffers are to forget each tile, since the kernel could read what it was not given or leave holes.
+    pub has_unknowns: bool,
     /// For each operand, the kernel holds a tile.
     pub holds: Vec<Signal>,
     /// The kernel holds a tile of every operand.
@@ -190,6 +194,7 @@ impl Attached {
                 .map(|(handshake, access)| handshake.acquire.beside(|| handshake.follow(access)))
                 .collect(),
             needs_initializer: false,
+            has_unknowns: false,
             holds: offers.iter().map(|offer| offer.is_held).collect(),
             is_busy: all(offers.iter().map(|offer| offer.is_held)),
             ends_step: handshakes.clone().next_back().expect("a design has an operand").held.pop,

@@ -43,6 +43,7 @@ impl Ring {
             write_data: item.pack(),
             read,
             read_address: self.head,
+            forget: Signal::low(),
         };
         item.unpack(name, ram.build("ram"))
     }

@@ -4,7 +4,7 @@
 //! a patch: a row of its own, written over the constant padding of the row before it.
 
 use super::{Block, OuterAxis, Reuse};
-use crate::rtl::{Signal, bundle, concat};
+use crate::rtl::{Bundle, Signal, bundle, concat};
 use crate::stream::Stream;
 
 bundle! {
@@ -15,6 +15,8 @@ bundle! {
         element_bytes: Signal,
         /// The bytes after a row's last in the tensor that are repeated.
         bytes_after: Signal,
+        /// The bytes in a row of the tensor, if those are more. Otherwise 0.
+        size: Signal,
         is_patch: Signal,
     }
 }
@@ -26,6 +28,36 @@ bundle! {
         limit_bytes: Signal,
         /// How far past the limit the tensor is repeated.
         span: Signal,
+        /// The tensor's size, if that is further. Otherwise 0.
+        size: Signal,
+    }
+}
+
+bundle! {
+    /// The source of a reflection that is longer than its tensor. It walks in from the last element, turns at the first,
+    /// and turns again at the last: `a b c` is followed by `b a b c b a`.
+    struct Bounce {
+        /// How far it is from the last element.
+        depth: Signal,
+        is_outbound: Signal,
+    }
+}
+
+impl Bounce {
+    /// At the last element. It has no bits in a design without a `size`.
+    fn at_edge(size: Signal) -> Self {
+        Self { depth: Signal::zero(size.width()), is_outbound: Signal::zero(size.width().min(1)) }
+    }
+
+    /// One `element` further, and the bytes by which that moves it inwards, given the `pitch` of elements.
+    fn advance(&self, size: Signal, element: Signal, pitch: Signal) -> (Self, Signal) {
+        let element = element.resize(size.width());
+        let (has_turns, deeper) = (size.any(), self.depth + element);
+        let is_outbound = has_turns & self.depth.any() & (self.is_outbound.any() | deeper.equals(size));
+        let stays = has_turns & size.equals(element);
+        let depth = stays.mux(self.depth, is_outbound.mux(self.depth - element, deeper));
+        let inwards = (!stays).mux(is_outbound.mux(Signal::zero(pitch.width()) - pitch, pitch), 0);
+        (Self { depth, is_outbound: is_outbound.resize(self.is_outbound.width()) }, inwards)
     }
 }
 
@@ -52,14 +84,16 @@ pub(super) fn fold_back(slices: Stream<(Block, OuterAxis)>) -> Stream<Block> {
         };
         ((slice, axis), overhang)
     });
-    let decided =
-        measured.stage("overhang").map(|((slice, axis), Overhang { is_before, is_after, past_limit, way_back })| {
-            let overhangs = is_before | is_after;
-            let is_constant = slice.mirror.is_on.mux(is_after & axis.mirror.span.below(past_limit), overhangs);
-            let twice = concat([Signal::low(), way_back]).resize(way_back.width());
-            let correction = overhangs.mux(slice.mirror.reflects.mux(twice, way_back), 0);
-            (Block { is_outside: slice.is_outside | is_constant, ..slice }, correction)
-        });
+    let measured = measured.stage("overhang");
+    let repeated_way_back = repeated_way_back(&measured);
+    let decided = measured.map(|((slice, axis), Overhang { is_before, is_after, past_limit, way_back })| {
+        let overhangs = is_before | is_after;
+        let is_constant = slice.mirror.is_on.mux(is_after & axis.mirror.span.below(past_limit), overhangs);
+        let twice = concat([Signal::low(), way_back]).resize(way_back.width());
+        let reflected = (is_after & axis.mirror.size.any()).mux(repeated_way_back, twice);
+        let correction = overhangs.mux(slice.mirror.reflects.mux(reflected, way_back), 0);
+        (Block { is_outside: slice.is_outside | is_constant, ..slice }, correction)
+    });
     // The skid keeps the path of readies short.
     decided
         .stage("folding")
@@ -68,11 +102,27 @@ pub(super) fn fold_back(slices: Stream<(Block, OuterAxis)>) -> Stream<Block> {
         .skid("slice")
 }
 
+/// The bytes from a slice after the tensor to the one that a [`Bounce`] has reached. Each tile has a slice that is not
+/// after the tensor before those that are, and that starts it again.
+fn repeated_way_back(slices: &Stream<((Block, OuterAxis), Overhang)>) -> Signal {
+    let ((_, axis), Overhang { is_after, way_back, .. }) = &slices.data;
+    let bounce =
+        Bounce::at_edge(axis.mirror.size).map("bounce", &mut |name, start| Signal::register(name, start.width()));
+    let (next, inwards) = bounce.advance(axis.mirror.size, Signal::high(), axis.pitch.resize(way_back.width()));
+    let depth_bytes = Signal::register("bounce_depth_bytes", way_back.width());
+    let next_depth_bytes = depth_bytes + inwards;
+    (bounce, depth_bytes).zip(&(next, next_depth_bytes), "", |_, register, next| {
+        register.when(slices.is_taken(), is_after.mux(next, 0))
+    });
+    *way_back - next_depth_bytes
+}
+
 bundle! {
     struct Patch {
         /// Where it lies in its row.
         byte: Signal,
         source: Signal,
+        bounce: Bounce,
         /// It is still the row itself.
         is_row: Signal,
     }
@@ -108,19 +158,23 @@ fn patch(rows: Stream<Block>, border: Border, lane_bits: u32) -> Stream<Block> {
     });
     let rows = rows.stage(&format!("{name}_edge"));
     let ((bytes, (edge, into_row)), row) = &rows.data;
-    let (bytes, first) = (*bytes, Patch { byte: *edge, source: row.address.plus(*into_row), is_row: Signal::high() });
+    // Only the end of the last step can be longer than the row.
+    let size = |row: &Block| if matches!(border, Border::After) { row.mirror.size } else { Signal::zero(0) };
+    let (source, bounce) = (row.address.plus(*into_row), Bounce::at_edge(size(row)));
+    let (bytes, first) = (*bytes, Patch { byte: *edge, source, bounce, is_row: Signal::high() });
     let patches = rows.map(|(_, row)| row).repeat_by(name, bytes, first, |row, patch| {
         let element = row.mirror.element_bytes;
         let (outwards, inwards) =
             (element.resize(patch.byte.width()), row.mirror.reflects.mux(element, 0).resize(patch.source.width()));
+        let (bounce, inwards) = patch.bounce.advance(size(row), element, inwards);
         let (byte, source) = match border {
             Border::Before => (patch.byte - outwards, patch.source + inwards),
             Border::After => (patch.byte + outwards, patch.source - inwards),
         };
-        (element, Patch { byte, source, is_row: Signal::low() })
+        (element, Patch { byte, source, bounce, is_row: Signal::low() })
     });
     let patches = patches.map(|turn| {
-        let (row, Patch { byte, source, is_row }) =
+        let (row, Patch { byte, source, is_row, .. }) =
             (Block { ends_tile: turn.item.ends_tile & turn.is_last, ..turn.item }, turn.cursor);
         Block {
             address: is_row.mux(row.address, source),

@@ -102,6 +102,7 @@ impl Walk<'_> {
                 ),
                 limit_bytes: self.field(own, WalkField::LimitBytes),
                 span: self.field(own, WalkField::MirrorSpan),
+                size: self.field(own, WalkField::MirrorSize),
             },
         }
     }
@@ -136,6 +137,7 @@ impl Walk<'_> {
                 reflects: Signal::constant(1, (operand.padding == Padding::Reflect).into()),
                 element_bytes: field(OperandField::ElementBytes),
                 bytes_after: self.field(0, WalkField::MirrorSpan),
+                size: self.field(0, WalkField::MirrorSize),
                 is_patch: Signal::low(),
             },
             outer: (1..rank).map(|own| self.outer_axis(own)).collect(),

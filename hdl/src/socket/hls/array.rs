@@ -178,8 +178,13 @@ impl Array<'_> {
         let (acquire, issued) = self.sweep(&geometry, output, offer, used);
         let (place, slot) = (self.place(&issued.beat), issued.after("place", PLACE_LATENCY));
         is_unloaded.drive(slot.valid & slot.beat.ends_tile);
-        let words =
-            banks(Unloading { reads: slot.valid, slot: Signal::counter("slot", 1, is_unloaded), word: place.word });
+        let forgets = if self.socket.has_unknowns { is_unloaded } else { Signal::low() };
+        let words = banks(Unloading {
+            reads: slot.valid,
+            slot: Signal::counter("slot", 1, is_unloaded),
+            word: place.word,
+            forgets,
+        });
 
         let item_bits = 8 * self.array.item_bytes;
         let group = match lane_banks(self.array) {

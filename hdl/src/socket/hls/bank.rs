@@ -5,6 +5,7 @@ use tilewright_model::bits_for;
 
 use super::array::Array;
 use crate::rtl::{Ram, RamPort, RamStyle, Signal, any, concat, dual_port_ram, module, select};
+use crate::unknowns::{STRAY_READ, unknown};
 
 /// A write of a whole word, to a slot that the function is not on.
 #[derive(Clone, Copy)]
@@ -21,6 +22,8 @@ pub(super) struct Unloading {
     pub reads: Signal,
     pub slot: Signal,
     pub word: Signal,
+    /// The slot turns into noise after this read. Only a simulation has it other than tied low.
+    pub forgets: Signal,
 }
 
 pub(super) struct Bank<'a> {
@@ -38,6 +41,7 @@ struct Port {
     ram: RamPort,
     /// Which item of the word.
     item: Signal,
+    is_outside: Signal,
     is_stray: Signal,
 }
 
@@ -55,10 +59,12 @@ impl Bank<'_> {
             };
             for (port, word) in ports.iter().zip(answers).filter(|(port, _)| !port.ram.read.is_constant()) {
                 let items = Vec::from_iter(word.chunks(8 * self.owner.array.item_bytes));
-                self.owner.pins.send(
-                    self.role(port.number, ArrayPin::ReadData),
-                    select(port.item.held("item", port.ram.read), &items),
-                );
+                let mut item = select(port.item.held("item", port.ram.read), &items);
+                if self.owner.socket.has_unknowns && self.owner.allows_stray_reads {
+                    item =
+                        port.is_outside.held("was_outside", port.ram.read).mux(unknown(STRAY_READ, item.width()), item);
+                }
+                self.owner.pins.send(self.role(port.number, ArrayPin::ReadData), item);
             }
             (unloaded, any(ports.iter().map(|port| port.is_stray)))
         })
@@ -88,7 +94,7 @@ impl Bank<'_> {
             write_data: concat((0..items).map(|_| data)),
             read,
         };
-        Some(Port { number, ram, item, is_stray: is_stray_read | is_stray_write })
+        Some(Port { number, ram, item, is_outside, is_stray: is_stray_read | is_stray_write })
     }
 
     /// One RAM holds both slots, and each port that reads has a copy of it.
@@ -105,6 +111,7 @@ impl Bank<'_> {
                 write_data: data,
                 read: port.ram.read,
                 read_address,
+                forget: Signal::low(),
             };
             ram.build(&format!("port{}", port.number))
         };
@@ -140,16 +147,16 @@ impl Bank<'_> {
                 ..port
             };
 
-            let name = format!("slot{slot}");
+            let (name, forget) = (format!("slot{slot}"), unloading.forgets & unloading.slot.is(slot));
             let [writer] = Vec::from_iter(ports.iter().filter(|port| !port.write_lanes.is_constant()))[..] else {
-                return dual_port_ram(&name, depth, [with_unloading(with_loading(ports[0])), ports[1]]);
+                return dual_port_ram(&name, depth, [with_unloading(with_loading(ports[0])), ports[1]], forget);
             };
             let RamPort { address: write_address, write_lanes, write_data, .. } = with_loading(*writer);
             let copy = |(number, &port): (usize, &RamPort)| {
                 let RamPort { read, address: read_address, .. } = if number == 0 { with_unloading(port) } else { port };
                 // Vitis may read a word in the cycle that writes it, and counts on the old value.
                 let style = if port.read.is_constant() { RamStyle::Any } else { RamStyle::ReadsOld };
-                Ram { depth, style, write_lanes, write_address, write_data, read, read_address }.build(&name)
+                Ram { depth, style, write_lanes, write_address, write_data, read, read_address, forget }.build(&name)
             };
             ports.iter().enumerate().map(copy).collect()
         });
@@ -168,6 +175,10 @@ impl Bank<'_> {
         let slots = [0, 1].map(|slot: u64| {
             let value = Signal::register(&format!("slot{slot}"), 8 * array.item_bytes);
             self.loading.inspect(|loading| _ = value.when(loading.writes & loading.slot.is(slot), loading.data));
+            let forgets = self.unloading.map_or(Signal::low(), |unloading| unloading.forgets & unloading.slot.is(slot));
+            if !forgets.is_constant() {
+                value.when(forgets, unknown("unknown", value.width()));
+            }
             result.map_or(value, |result| value.when(writes & self.slot.is(slot), result))
         });
         pins.send(self.role(0, ArrayPin::ReadData), select(self.slot, &slots));

@@ -7,7 +7,7 @@ mod array;
 mod bank;
 
 use tilewright_design::{HlsArray, Role};
-use tilewright_model::Card;
+use tilewright_model::{Card, Operand};
 
 use self::array::Array;
 use super::{Attached, KernelPins, Pace, Socket, has_buffer, stream};
@@ -17,6 +17,10 @@ use crate::walk::Steps;
 
 pub(crate) fn is_array(arrays: &[HlsArray], operand: usize) -> bool {
     arrays.iter().any(|array| [array.input, array.output].contains(&Some(operand)))
+}
+
+pub(crate) fn array_name(operand: &Operand) -> String {
+    format!("{}_array", operand.name)
 }
 
 /// The copies into and out of the slots.
@@ -52,7 +56,7 @@ pub(crate) fn attach(socket: &Socket, pins: &KernelPins, arrays: &[HlsArray], al
             let operand = &card.operands[array.operand()];
             let stay = steps.data.stay(operand);
             let leaves_slot = returns & stay.ends.held(&format!("{}_is_left", operand.name), calls);
-            let array = module(&format!("{}_array", operand.name), || {
+            let array = module(&array_name(operand), || {
                 Array { socket, pins, array, is_running, returns, leaves_slot, allows_stray_reads }
                     .build(&offers, &mut accesses)
             });

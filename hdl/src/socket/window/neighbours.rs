@@ -60,6 +60,7 @@ fn delay_line(geometry: &Geometry, name: &str, axis: usize, count: u32, newest: 
             write_data: all.above_bit(newest.width()),
             read: arrives,
             read_address: place,
+            forget: Signal::low(),
         };
         older.drive(ram.build(name));
     }
