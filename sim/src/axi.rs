@@ -1,6 +1,6 @@
 //! The engine's AXI4 port, as the memory sees it in one cycle.
 
-use crate::dut::{Dut, Pin};
+use tilewright_eda::Pin;
 
 /// The widest bus.
 pub(crate) type Word = [u8; 64];
@@ -63,8 +63,8 @@ pub(crate) struct MemoryPins {
 }
 
 impl MemoryPins {
-    pub fn new(dut: &Dut) -> Self {
-        let pin = |channel: &'static str| move |name: &str| dut.pin(&format!("m_axi_{channel}{name}"));
+    pub fn new(port: &impl Fn(&str) -> Pin) -> Self {
+        let pin = |channel: &'static str| move |name: &str| port(&format!("m_axi_{channel}{name}"));
         let request = ["valid", "ready", "addr", "len", "size", "burst"];
         Self {
             ar: request.map(pin("ar")),

@@ -7,15 +7,16 @@
 //! ```
 //!
 //! Simulated time passes only inside the driver's calls. The AXI rules and the tensors' bounds are checked in every
-//! cycle, and all that has no reset starts as noise.
+//! cycle. All that has no reset starts as noise, and a job whose result depends on that noise fails.
 
 mod array;
 mod axi;
 mod bench;
+mod build;
 mod checker;
-mod dut;
 mod host_memory;
 mod memory;
+mod noise;
 pub mod predict;
 mod profile;
 mod register_port;
@@ -23,6 +24,7 @@ mod register_port;
 mod serve;
 mod simulator;
 mod store;
+mod tape;
 mod timeline;
 mod traffic;
 pub mod tune;
@@ -31,7 +33,7 @@ pub mod verify;
 use std::path::{Path, PathBuf};
 
 pub use array::{Array, Header, Uploaded};
-pub use dut::Build;
+pub use build::Build;
 pub use host_memory::ensure_memory;
 pub use memory::Tally;
 pub use profile::{ChannelOrder, Profile};
@@ -65,6 +67,10 @@ pub struct Options {
     pub fault: Option<MemoryFault>,
     /// Called before a build that is not in the cache.
     pub on_build: fn(),
+    /// Called with each of [`Design::warnings`], and for each memory file that is short. By default it prints them on standard error.
+    pub on_warning: fn(&str),
+    /// Whether a kernel of the user's is also simulated from other noise, on other threads, and must give the same bytes.
+    pub checks_noise: bool,
 }
 
 impl Default for Options {
@@ -79,6 +85,8 @@ impl Default for Options {
             hang_cycles: 10_000_000,
             fault: None,
             on_build: || (),
+            on_warning: |warning| eprintln!("warning: {warning}"),
+            checks_noise: true,
         }
     }
 }
@@ -115,6 +123,8 @@ pub enum SimError {
     Serve { socket: PathBuf, problem: String },
     #[error("in cycle {cycle}, {problem}")]
     Violation { cycle: u64, problem: String },
+    #[error("{0}")]
+    Noise(String),
     #[error(
         "there is no room for a tensor of {bytes} bytes in {address_bits}-bit addresses (bus.address_width) or in this machine's memory"
     )]

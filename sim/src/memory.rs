@@ -7,6 +7,7 @@ use fastrand::Rng;
 use crate::axi::{FromEngine, FromMemory, ReadBeat, Request, Response, WriteBeat};
 use crate::profile::{ChannelOrder, Mood};
 use crate::store::Store;
+use crate::tape::Tape;
 use crate::{MemoryFault, Options, Profile};
 
 /// What the memory has seen since the simulator started.
@@ -31,6 +32,8 @@ pub struct Tally {
 
 pub(crate) struct Memory {
     pub store: Store,
+    /// While it plays, it stands in for the store.
+    pub tape: Tape,
     pub tally: Tally,
     /// What it drives in this cycle.
     pub outputs: FromMemory,
@@ -67,6 +70,7 @@ impl Memory {
         let mood = options.memory.mood(&mut rng);
         Self {
             store: Store::new(options.first_address),
+            tape: Tape::Off,
             tally: Tally::default(),
             outputs: FromMemory::default(),
             profile: options.memory,
@@ -167,13 +171,19 @@ impl Memory {
         self.tally.cycles + self.mood.latency + self.rng.u64(..=self.mood.jitter)
     }
 
-    fn read_beat(&self) -> Option<ReadBeat> {
+    fn read_beat(&mut self) -> Option<ReadBeat> {
         let (_, rest) = self.reads.front().filter(|(due, _)| *due <= self.tally.cycles)?;
         let mut beat = ReadBeat { data: [0xee; 64], response: Response::Okay, is_last: rest.beats == 1 };
+        let word = &mut beat.data[..rest.beat_bytes as usize];
+        if let Tape::Playing(playback) = &mut self.tape {
+            return playback.read_beat(word).then_some(beat);
+        }
         if self.fault == Some(MemoryFault::ReadError(self.tally.read_beats)) {
             beat.response = Response::SlaveError;
-        } else if !self.store.read(rest.address, &mut beat.data[..rest.beat_bytes as usize]) {
+        } else if !self.store.read(rest.address, word) {
             beat.response = Response::DecodeError;
+        } else if let Tape::Recording(stretch) = &mut self.tape {
+            stretch.reads.extend(&*word);
         }
         Some(beat)
     }
@@ -181,8 +191,12 @@ impl Memory {
     fn match_writes(&mut self) {
         let unmatched = self.beats.len() - self.matched_beats;
         if let Some(request) = self.addresses.pop_front_if(|request| request.beats as usize <= unmatched) {
-            let due = self.due();
-            self.answers.push_back(Answer { due, request, response: None });
+            for (beat, number) in self.beats.range(self.matched_beats..).zip(0..request.beats) {
+                let address = request.address.wrapping_add(number * request.beat_bytes);
+                self.tape.write_beat(address, &beat.data[..request.beat_bytes as usize], beat.strobes);
+            }
+            let (due, response) = (self.due(), matches!(self.tape, Tape::Playing(_)).then_some(Response::Okay));
+            self.answers.push_back(Answer { due, request, response });
             if self.mood.writes_early {
                 self.take_effect(self.answers.len() - 1, self.matched_beats);
             }

@@ -1,8 +1,7 @@
 //! The host's end of the AXI4-Lite port.
 
 use fastrand::Rng;
-
-use crate::dut::{Dut, Pin};
+use tilewright_eda::Pin;
 
 /// An access that takes longer has been lost.
 const PATIENCE_CYCLES: u32 = 1000;
@@ -29,11 +28,10 @@ pub(crate) struct Access {
 }
 
 impl RegisterPort {
-    pub fn new(dut: &Dut, rng: Option<Rng>) -> Self {
-        let channel = |channel: &str, payload| {
-            ["valid", "ready", payload].map(|name| dut.pin(&format!("s_axil_{channel}{name}")))
-        };
-        dut.pin("s_axil_wstrb").set(0xf);
+    pub fn new(port: &impl Fn(&str) -> Pin, rng: Option<Rng>) -> Self {
+        let channel =
+            |channel: &str, payload| ["valid", "ready", payload].map(|name| port(&format!("s_axil_{channel}{name}")));
+        port("s_axil_wstrb").set(0xf);
         Self {
             aw: channel("aw", "addr"),
             w: channel("w", "data"),

@@ -9,6 +9,7 @@ use tilewright_host::{DmaMemory, Error, Registers, Transport, TransportError, Wa
 use tilewright_model::Plan;
 
 use crate::bench::Bench;
+use crate::tape::HostEvent;
 use crate::{Build, MemoryFault, Options, SimError, Tally, Timeline};
 
 /// The cycles between two looks at the wall clock and at other threads.
@@ -87,6 +88,7 @@ impl Simulator {
         }
         let mut bench = self.driven_bench()?;
         bench.run(|bench| (0..BATCH_CYCLES).try_for_each(|_| if is_done(bench) { Ok(()) } else { bench.cycle() }))?;
+        bench.hand_over_tape(false)?;
         Ok(bench)
     }
 }
@@ -128,7 +130,11 @@ unsafe impl Transport for Simulator {
             let mut bench = self.run_batch(Bench::is_interrupting)?;
             if bench.is_interrupting() || bench.quiet_cycles >= self.shared.hang_cycles {
                 bench.quiet_cycles = 0;
-                return Ok(if bench.is_interrupting() { Wake::Interrupt } else { Wake::Hang });
+                if bench.is_interrupting() {
+                    return Ok(Wake::Interrupt);
+                }
+                let cycle = bench.memory.tally.cycles;
+                return bench.note(cycle, HostEvent::Hang, true).map(|()| Wake::Hang);
             }
             if start.elapsed() >= timeout {
                 return Ok(Wake::Timeout);
@@ -142,7 +148,7 @@ unsafe impl Transport for Simulator {
 
     fn begin_job(&self, plan: &Plan) {
         if let Ok(mut bench) = self.driven_bench() {
-            bench.checker.begin_job(plan);
+            bench.begin_job(plan);
         }
     }
 

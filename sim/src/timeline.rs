@@ -1,10 +1,10 @@
 //! What became of each tile of a job, and when.
 
+use tilewright_eda::Pin;
 use tilewright_hdl::Probe;
 use tilewright_model::{Card, Direction};
 
 use crate::Tally;
-use crate::dut::Pin;
 
 /// A long job's samples of the bus are merged in pairs to stay below this.
 const MAX_SAMPLES: usize = 2048;

@@ -21,7 +21,8 @@ pub fn kernel_cycles(design: &Design, options: &Options) -> Result<(KernelCycles
         Some((Some(declared), _)) => Ok((declared, false)),
         None | Some((_, Interface::Window { .. })) => Ok((KernelCycles::default(), false)),
         Some(_) => {
-            let device = crate::open_with(design, &Options { memory: Profile::Near, ..options.clone() })?;
+            let device =
+                crate::open_with(design, &Options { memory: Profile::Near, checks_noise: false, ..options.clone() })?;
             Ok((Probe { design, device }.measure()?, true))
         }
     }

@@ -58,7 +58,9 @@ impl<'a> Trial<'a> {
             cycles: 0,
         };
         let (cycles, results) = trial.run(design)?;
-        Ok(Self { cycles, results, ..trial })
+        // The candidates are held to these results, and already have every core.
+        let options = Options { checks_noise: false, on_warning: |_| (), ..trial.options };
+        Ok(Self { cycles, results, options, ..trial })
     }
 
     /// Tries the first `count` of `candidates`. Each gets its cycles, or why it will not do.

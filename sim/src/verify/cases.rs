@@ -26,6 +26,8 @@ pub struct Case {
     pub memory: Profile,
     /// Whether its tensors are dense and start on a page.
     pub is_aligned: bool,
+    /// Whether it is the first job after a reset. Otherwise it follows another, back to back.
+    pub is_first: bool,
 }
 
 /// The parts of a [`Case`] that are not left to chance.
@@ -39,6 +41,8 @@ pub struct Pins {
     pub memory: Option<Profile>,
     /// Keeps tensors dense and on page boundaries.
     pub is_aligned: bool,
+    /// Runs no job before it, for a kernel that is meant to remember the jobs before.
+    pub is_first: bool,
 }
 
 fn random_tile(axis: &Axis, extent: u32, rng: &mut Rng) -> u32 {
@@ -65,7 +69,14 @@ impl Verification {
             let tile = Shape::from_fn(|axis| {
                 pins.tile[axis].or_else(|| Some(random_tile(card.axes.get(axis)?, extent[axis], &mut rng))).unwrap_or(1)
             });
-            Case { seed, extent, tile, memory: pins.memory.unwrap_or(Profile::Hostile), is_aligned: pins.is_aligned }
+            Case {
+                seed,
+                extent,
+                tile,
+                memory: pins.memory.unwrap_or(Profile::Hostile),
+                is_aligned: pins.is_aligned,
+                is_first: pins.is_first,
+            }
         };
         let is_quick = |case: &Case| {
             let least = self.steps(card, &Case { tile: card.tile(), ..*case });
@@ -99,7 +110,11 @@ impl Verification {
 
     /// Legal cases that are a step plainer or smaller than `case`, the boldest first.
     pub(super) fn simpler_cases(&self, card: &Card, case: &Case) -> Vec<Case> {
-        let mut cases = vec![Case { memory: Profile::Near, ..*case }, Case { is_aligned: true, ..*case }];
+        let mut cases = vec![
+            Case { is_first: true, ..*case },
+            Case { memory: Profile::Near, ..*case },
+            Case { is_aligned: true, ..*case },
+        ];
         for axis in 0..card.rank() {
             let with = |mut shape: Shape, size| {
                 shape[axis] = size;

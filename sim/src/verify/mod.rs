@@ -1,20 +1,26 @@
-//! Random jobs whose results must not depend on alignment, timing, noise or tile size.
+//! Random jobs whose results must not depend on alignment, timing, noise, tile size or the job before.
 //!
-//! Each job runs twice: plainly, on dense tensors in the design's tile on a near memory, and then as its [`Case`] says.
+//! Each job runs twice: plainly, on dense tensors in the design's tile on a near memory and straight after
+//! reset, and then as its [`Case`] says.
 
 mod cases;
+mod cause;
 mod compare;
-
-use std::time::Duration;
+mod trial;
 
 pub use cases::{Case, Pins};
 pub use compare::Tolerance;
 use fastrand::Rng;
 use tilewright_design::Design;
-use tilewright_host::{Device, Error, Number};
+use tilewright_host::Number;
 use tilewright_model::{Card, Direction};
 
-use crate::{Array, Build, Header, Options, Profile, SimError, Simulator};
+use self::trial::{Problem, Trial};
+use crate::{Array, Build, Header, Options, Profile, SimError};
+
+/// Until a failure has been shrunk, a bus that is idle for this long is taken for a hang. The smallest job then gets
+/// all the time that the options allow, so that a hang costs that time once.
+const QUICK_HANG_CYCLES: u64 = 1 << 15;
 
 /// What to verify.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +42,7 @@ pub struct Verification {
 pub struct Failure {
     /// The job.
     pub case: Case,
-    /// What went wrong.
+    /// What went wrong, and the likely cause.
     pub problem: String,
 }
 
@@ -55,60 +61,142 @@ impl Verification {
         options: &Options,
         mut on_job: impl FnMut(),
     ) -> Result<Option<Failure>, SimError> {
-        let quiet = Options { record: None, ..options.clone() };
-        let build = Build::new(design, &quiet)?;
+        let mut quick =
+            Options { record: None, hang_cycles: options.hang_cycles.min(QUICK_HANG_CYCLES), ..options.clone() };
+        let build = Build::new(design, &quick)?;
         let (mut last, mut failure) = (None, None);
         for seed in (0..self.jobs).map(|job| options.seed.wrapping_add(job.into())) {
             let case = *last.insert(self.draw(&design.card, seed)?);
             on_job();
-            if let Some(problem) = self.judge(&build, &quiet, &case)? {
-                failure = Some(self.shrink(&build, &quiet, Failure { case, problem })?);
+            failure = self.smallest_failure(&build, &mut quick, options.hang_cycles, case)?;
+            if failure.is_some() {
                 break;
             }
         }
-        if let Some(case) = failure.as_ref().map(|failure| failure.case).or(last).filter(|_| options.record.is_some()) {
-            execute(&Build::new(design, options)?, options, &case, &self.data(&design.card, &case)?)?.ok();
+        if let Some(case) = failure.as_ref().map(|(case, _)| *case).or(last).filter(|_| options.record.is_some()) {
+            let options = Options { record: options.record.clone(), on_warning: |_| (), checks_noise: false, ..quick };
+            self.varied(&Build::new(design, &options)?, &options, &case, &self.data(&design.card, &case)?)?.ok();
         }
-        Ok(failure)
+        Ok(failure.map(|(case, problem)| Failure { case, problem: cause::explained(design, &case, &problem) }))
     }
 
-    fn shrink(&self, build: &Build, options: &Options, mut failure: Failure) -> Result<Failure, SimError> {
-        'smaller: loop {
-            for case in self.simpler_cases(&build.design.card, &failure.case) {
-                if let Some(problem) = self.judge(build, options, &case)? {
-                    failure = Failure { case, problem };
+    /// Gives `quick` more patience if the kernel turns out to be slow.
+    fn smallest_failure(
+        &self,
+        build: &Build,
+        quick: &mut Options,
+        hang_cycles: u64,
+        case: Case,
+    ) -> Result<Option<(Case, Problem)>, SimError> {
+        while let Some(problem) = self.judge(build, quick, &case)? {
+            let (smallest, problem) = self.shrink(build, quick, case, problem)?;
+            let patient = Options { hang_cycles, checks_noise: false, ..quick.clone() };
+            if !matches!(problem, Problem::Hang(_))
+                || quick.hang_cycles == hang_cycles
+                || matches!(self.judge(build, &patient, &smallest)?, Some(Problem::Hang(_)))
+            {
+                return Ok(Some((smallest, problem)));
+            }
+            quick.hang_cycles = hang_cycles.min(quick.hang_cycles.saturating_mul(8));
+        }
+        Ok(None)
+    }
+
+    fn shrink(
+        &self,
+        build: &Build,
+        options: &Options,
+        mut case: Case,
+        mut problem: Problem,
+    ) -> Result<(Case, Problem), SimError> {
+        // Each try at an endless loop would take seconds.
+        'smaller: while !matches!(problem, Problem::EndlessLoop(_)) {
+            for simpler in self.simpler_cases(&build.design.card, &case) {
+                if let Some(found) = self.judge(build, options, &simpler)? {
+                    (case, problem) = (simpler, found);
                     continue 'smaller;
                 }
             }
-            return Ok(failure);
+            break;
         }
+        Ok((case, problem))
     }
 
     /// What is wrong with the job of `case`, if anything.
-    fn judge(&self, build: &Build, options: &Options, case: &Case) -> Result<Option<String>, SimError> {
+    fn judge(&self, build: &Build, options: &Options, case: &Case) -> Result<Option<Problem>, SimError> {
         let (card, data) = (&build.design.card, self.data(&build.design.card, case)?);
-        let plain = Case { seed: !case.seed, tile: card.tile(), memory: Profile::Near, is_aligned: true, ..*case };
-        let (varied, plain) = match execute(build, options, case, &data)? {
-            Ok(varied) => (varied, execute(build, options, &plain, &data)?),
-            Err(error) => return Ok(Some(error.to_string())),
+        let plain = Case {
+            seed: !case.seed,
+            tile: card.tile(),
+            memory: Profile::Near,
+            is_aligned: true,
+            is_first: true,
+            ..*case
+        };
+        let (varied, plain) = match self.varied(build, options, case, &data)? {
+            Ok(varied) => (varied, Trial::new(build, options, &plain)?.run(&[(&plain, &data)])?),
+            Err(problem) => return Ok(Some(problem)),
         };
         let plain = match plain {
             Ok(plain) => plain,
-            Err(error) => return Ok(Some(format!("with the design's own tile, {error}"))),
+            Err((_, problem)) => return Ok(Some(problem)),
         };
         let difference = card.operands_going(Direction::Output).zip(varied.iter().zip(&plain)).find_map(
             |((index, output), (varied, plain))| {
-                let (reference, source) = match self.given(index) {
-                    Some(expected) => (expected, "was expected"),
-                    None => (plain, "came of the same job with the design's tile, aligned tensors and other noise"),
+                let differs = |result, reference, source| {
+                    let (place, found, wanted) = self.tolerance.first_difference(result, reference)?;
+                    Some(format!("{}{place:?} is {found}, but {wanted} {source}", output.name))
                 };
-                let (place, found, wanted) = [varied, plain]
-                    .into_iter()
-                    .find_map(|result| self.tolerance.first_difference(result, reference))?;
-                Some(format!("{}{place:?} is {found}, but {wanted} {source}", output.name))
+                match self.given(index) {
+                    Some(expected) => (differs(plain, expected, "was expected").map(Problem::Unexpected))
+                        .or_else(|| differs(varied, expected, "was expected").map(Problem::Difference)),
+                    None => differs(
+                        varied,
+                        plain,
+                        "came of the same job after a reset, with the design's tile, aligned tensors and other noise",
+                    )
+                    .map(Problem::Difference),
+                }
             },
         );
         Ok(difference)
+    }
+
+    /// Runs the job as `case` says.
+    fn varied(
+        &self,
+        build: &Build,
+        options: &Options,
+        case: &Case,
+        data: &Data,
+    ) -> Result<Result<Vec<Array>, Problem>, SimError> {
+        let run = |jobs: &[(&Case, &Data)]| Trial::new(build, options, case)?.run(jobs);
+        if case.is_first {
+            return Ok(run(&[(case, data)])?.map_err(|(_, problem)| problem));
+        }
+        // The kernel may rightly refuse random data or parameters that the user has not asked for. The job then follows itself.
+        let after_other =
+            self.other_job(&build.design.card, case).map(|(other, its_data)| run(&[(&other, &its_data), (case, data)]));
+        let outcome = match after_other.transpose()? {
+            None | Some(Err((0, _))) => run(&[(case, data), (case, data)])?,
+            Some(outcome) => outcome,
+        };
+        Ok(outcome.map_err(|(_, problem)| problem))
+    }
+
+    /// The job before that of `case`. It has another size, other data, and other values for all parameters that are not given.
+    fn other_job(&self, card: &Card, case: &Case) -> Option<(Case, Data)> {
+        let mut rng = Rng::with_seed(!case.seed);
+        let own = self.param_values(card, &mut Rng::with_seed(case.seed));
+        let params = card.params.iter().zip(own).enumerate().map(|(index, (param, own))| {
+            // A neighbour is more likely to be a value that the kernel was written for.
+            let neighbour = param.element.encode(own).filter(|_| rng.bool()).map(|bits| bits ^ 1);
+            let bits = neighbour.unwrap_or_else(|| crate::array::random_bits(param.element, &mut rng));
+            self.params.get(index).copied().flatten().or(Some(param.element.decode(bits)))
+        });
+        let other = Self { params: params.collect(), ..Self::default() };
+        let case = other.draw(card, rng.u64(..)).ok()?;
+        Some((case, other.data(card, &case).ok()?))
     }
 
     fn given(&self, operand: usize) -> Option<&Array> {
@@ -136,14 +224,4 @@ impl Verification {
         });
         values.collect()
     }
-}
-
-/// Returns the outputs, or how the job failed. The outer error is one of ours.
-fn execute(build: &Build, options: &Options, case: &Case, data: &Data) -> Result<Result<Vec<Array>, Error>, SimError> {
-    let device =
-        Device::new(Simulator::start(build, &Options { memory: case.memory, seed: case.seed, ..options.clone() })?)?;
-    let (params, mut rng) = (data.params.iter().copied().map(Some), Rng::with_seed(case.seed));
-    let (job, outputs) = Array::job(&device, &data.arrays, params, (!case.is_aligned).then_some(&mut rng))?;
-    let job = job.tile(case.tile);
-    Ok(job.submit()?.wait(Duration::MAX).and_then(|_| outputs.iter().map(|output| output.download()).collect()))
 }

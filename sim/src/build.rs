@@ -1,0 +1,81 @@
+//! A design as a model, and what each of that model's variables starts as.
+
+use std::ffi::CString;
+use std::fs::File;
+use std::path::{self, Path};
+use std::sync::Arc;
+
+use tilewright_design::Design;
+use tilewright_eda::{Instance, Library, Model, Noise, Recording, Rtl, Start};
+use tilewright_hdl::{Circuit, Instruments, Unknown};
+
+use crate::{Options, SimError};
+
+/// A design that has been compiled and loaded. Any number of simulators can start from it.
+#[derive(Clone)]
+pub struct Build {
+    pub(crate) design: Arc<Design>,
+    pub(crate) library: Library,
+    recording: Option<Recording>,
+    /// Around a kernel of the user's, what the noise in each of the library's variables would mean in a result.
+    /// `None` is a flag of the engine, which starts low as it does in an FPGA. Noise there would give the kernel a
+    /// window or a beat before the first reset, and no board does that.
+    pub(crate) unknowns: Option<Arc<[Option<Unknown>]>>,
+}
+
+impl Build {
+    /// Builds `design`, or finds it in the cache. It can record what `options` ask for.
+    pub fn new(design: &Design, options: &Options) -> Result<Self, SimError> {
+        design.warnings().iter().for_each(|warning| (options.on_warning)(warning));
+        let is_users = design.kernel.verilog().is_some();
+        let instruments = Instruments { probe: options.records_timeline, unknowns: is_users };
+        let build = Self::of_circuit(design, tilewright_hdl::generate_with(design, instruments)?, options)?;
+        let unknowns = build.library.variables().iter().map(|variable| {
+            Some(Unknown::at(design, &variable.path)).filter(|unknown| *unknown != Unknown::Idle || variable.bits > 1)
+        });
+        Ok(Self { unknowns: is_users.then(|| unknowns.collect()), ..build })
+    }
+
+    /// The same for any circuit with the design's ports, such as its synthesized netlist. All of it starts as noise, and
+    /// its results are not checked for that.
+    pub fn of_circuit(design: &Design, circuit: Circuit, options: &Options) -> Result<Self, SimError> {
+        let recording = options.record.as_ref().map(|(recording, _)| *recording);
+        let mut sources = design.kernel.verilog().map(|kernel| (*kernel.simulated).clone()).unwrap_or_default();
+        sources.append(&tilewright_hdl::core_models(design)?);
+        let rtl = Rtl { top: &circuit.top, verilog: &circuit.verilog, sources: &sources };
+        let model = Model { rtl, clock: &circuit.ports[0].name, ports: &circuit.ports, recording, is_optimized: true };
+        Ok(Self { design: design.clone().into(), library: model.build(options.on_build)?, recording, unknowns: None })
+    }
+
+    pub(crate) fn has_probe(&self) -> bool {
+        self.library.ports().iter().any(|port| port.name == tilewright_hdl::PROBE)
+    }
+
+    /// The instance whose results the user gets.
+    pub(crate) fn start(&self, options: &Options) -> Result<Instance, SimError> {
+        if self.recording != options.record.as_ref().map(|(recording, _)| *recording) {
+            return Err(SimError::Load("a build records one thing always, or nothing".into()));
+        }
+        let record = options.record.as_ref().map(|(_, path)| record_path(path)).transpose()?;
+        let noise = &|variable| self.unless_flag(variable, Noise::Random);
+        Ok(self.library.start(Start { seed: options.seed, noise, is_silent: false, record: record.as_deref() }))
+    }
+
+    /// One that nobody hears of, with other `noise`.
+    pub(crate) fn start_twin(&self, seed: u64, noise: impl Fn(usize) -> Noise) -> Instance {
+        let noise = &|variable| self.unless_flag(variable, noise(variable));
+        self.library.start(Start { seed, noise, is_silent: true, record: None })
+    }
+
+    fn unless_flag(&self, variable: usize, noise: Noise) -> Noise {
+        if self.unknowns.as_ref().is_some_and(|unknowns| unknowns[variable].is_none()) { Noise::Zeros } else { noise }
+    }
+}
+
+/// Verilator says nothing when it cannot write a file, so that is tried here first.
+fn record_path(path: &Path) -> Result<CString, SimError> {
+    // Verilator would run a name that starts with `|` as a command.
+    let absolute = File::create(path).and_then(|_| path::absolute(path));
+    let text = absolute.and_then(|path| Ok(CString::new(path.into_os_string().into_encoded_bytes())?));
+    text.map_err(|cause| SimError::Record { path: path.into(), cause })
+}
