@@ -6,12 +6,15 @@
 #include <cstdio>
 #include <cstdlib>
 
-extern "C" void* dut_open(int seed, const char* wave);
+extern "C" void* dut_open(uint64_t seed, const uint8_t* noise, size_t variables, bool is_silent, void* find_file,
+                          void* files, const char* wave);
 extern "C" void* dut_port(void* dut, size_t index);
-extern "C" bool dut_cycle(void* dut);
+extern "C" uint8_t dut_cycle(void* dut);
 
 int main(int argc, char** argv) {
-    void* dut = dut_open(1, nullptr);
+    // Every variable starts as random bits.
+    static const uint8_t noise[1 << 16] = {};
+    void* dut = dut_open(1, noise, sizeof noise, false, nullptr, nullptr, nullptr);
     size_t ports = 0;
 #define PORT(bits, name) uint##bits##_t& name = *static_cast<uint##bits##_t*>(dut_port(dut, ports++))
     PORT(8, aresetn); PORT(8, irq); PORT(16, offset); PORT(8, has_offset); PORT(32, value); PORT(8, strobes);

@@ -1,11 +1,11 @@
 //! The forms of argument that several commands share.
 
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
-use tilewright_design::Design;
+use tilewright_design::{Design, ExpectedCard};
 use tilewright_model::{KernelKind, Scheme};
 use tilewright_sim::{Options, Profile, Recording};
 
@@ -43,12 +43,23 @@ pub struct DesignArguments {
 
 impl DesignArguments {
     pub fn load(&self) -> Result<Design> {
-        with_scheme(Design::load(&self.design)?, self.scheme)
+        with_scheme(load(&self.design)?, self.scheme)
     }
 
     /// A design that can do a job with no program of the user's.
     pub fn load_with_kernel(&self) -> Result<Design> {
-        let design = self.load()?;
+        self.with_kernel(self.load()?)
+    }
+
+    /// What a card must hold to do the design's jobs.
+    pub fn load_expected_card(&self) -> Result<ExpectedCard> {
+        let mut expected = ExpectedCard::load(&self.design, self.scheme)?;
+        expected.design.warnings().iter().for_each(|warning| progress::warn(warning));
+        expected.design = self.with_kernel(expected.design)?;
+        Ok(expected)
+    }
+
+    fn with_kernel(&self, design: Design) -> Result<Design> {
         ensure!(
             design.card.kernel != KernelKind::Host,
             "{}: its kernel is your own program, which drives it through tilewright-host",
@@ -70,19 +81,31 @@ pub struct SimArguments {
     /// Call it a hang when the bus has been idle for this many cycles
     #[arg(long, value_name = "N", default_value_t = Options::default().hang_cycles)]
     hang_cycles: u64,
+    /// Simulate once only, so that a result that depends on an unset register or word goes unnoticed
+    #[arg(long)]
+    no_noise_check: bool,
 }
 
 impl SimArguments {
     /// Also returns the waveform's file, to commit once the simulator has been dropped.
     pub fn options(&self, memory: Profile) -> Result<(Options, Option<OutputFile>)> {
         let file = self.wave.as_deref().map(OutputFile::create).transpose()?;
-        let (record, on_build) =
-            (file.as_ref().map(|file| (Recording::Wave, file.draft_path())), progress::announce_build);
-        Ok((
-            Options { memory, seed: self.seed, record, hang_cycles: self.hang_cycles, on_build, ..Options::default() },
-            file,
-        ))
+        let (record, checks_noise) =
+            (file.as_ref().map(|file| (Recording::Wave, file.draft_path())), !self.no_noise_check);
+        Ok((Options { seed: self.seed, record, hang_cycles: self.hang_cycles, checks_noise, ..options(memory) }, file))
     }
+}
+
+/// Loads a design, and shows its warnings.
+pub fn load(path: &Path) -> Result<Design> {
+    let design = Design::load(path)?;
+    design.warnings().iter().for_each(|warning| progress::warn(warning));
+    Ok(design)
+}
+
+/// How every command simulates.
+pub fn options(memory: Profile) -> Options {
+    Options { memory, on_build: progress::announce_build, on_warning: progress::warn, ..Options::default() }
 }
 
 pub fn with_scheme(design: Design, scheme: Option<Scheme>) -> Result<Design> {

@@ -36,7 +36,7 @@ enum Command {
     New(new::Arguments),
     /// Run one job on tensor files
     Run(run::Arguments),
-    /// Check that results do not depend on alignment, timing or tile size
+    /// Check that results do not depend on alignment, timing, tile size or the job before
     Verify(verify::Arguments),
     /// Tell a job's cycles, traffic and block RAMs without building anything
     Predict(predict::Arguments),

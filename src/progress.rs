@@ -1,5 +1,7 @@
-//! Signs of life on standard error, where that is a terminal.
+//! What is said on standard error along the way.
 
+use std::collections::BTreeSet;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -9,6 +11,14 @@ pub const REFRESH: Duration = Duration::from_millis(250);
 
 pub fn announce_build() {
     eprintln!("Building the simulator for this design; later runs will find it in the cache.");
+}
+
+/// Shows each warning once, however many simulators a command starts.
+pub fn warn(warning: &str) {
+    static SHOWN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SHOWN.lock().is_ok_and(|mut shown| shown.insert(warning.into())) {
+        eprintln!("warning: {warning}");
+    }
 }
 
 /// A bar that appears when it first moves, and leaves nothing behind.

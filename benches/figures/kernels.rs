@@ -4,9 +4,10 @@ use std::fs;
 
 use anyhow::Result;
 use tilewright_design::{Design, Interface, Kernel};
+use tilewright_host::Device;
 use tilewright_host::Shape;
 use tilewright_model::Direction;
-use tilewright_sim::{Array, Profile};
+use tilewright_sim::{Array, Build, Options, Profile, Simulator};
 
 use crate::support::{arrays, in_project, json_of, open, percent, run_job, seconds, table, tilewright};
 
@@ -111,6 +112,26 @@ pub fn command_and_library() -> Result<String> {
     Ok(table("Example | Small job | Command, s | Library, s | Large job | Command, s | Library, s", rows)
         + "\n"
         + &host_interface()?)
+}
+
+pub fn check_for_noise() -> Result<String> {
+    let mut rows = Vec::new();
+    for (example, _, large) in EXAMPLES {
+        let design = load(example)?;
+        if design.kernel.verilog().is_none() {
+            continue;
+        }
+        let arrays = arrays(&design, shape(large))?;
+        // On a new simulator each time, since the check costs most in the first cycles.
+        let time = |checks_noise| {
+            let options = Options { checks_noise, ..Options::default() };
+            let build = Build::new(&design, &options)?;
+            seconds(|| run_job(&Device::new(Simulator::start(&build, &options)?)?, &arrays).map(drop))
+        };
+        let (without, with) = (time(false)?, time(true)?);
+        rows.push(format!("{} | {without:.2} | {with:.2} | {:.2}", label(example), with / without));
+    }
+    Ok(table("Example | Without, s | With, s | Ratio", rows))
 }
 
 fn host_interface() -> Result<String> {

@@ -19,7 +19,7 @@ use support::in_project;
 
 type Measure = fn() -> Result<String>;
 
-const SECTIONS: [(&str, Measure); 12] = [
+const SECTIONS: [(&str, Measure); 13] = [
     ("peers", peers::against_the_peers),
     ("shapes", peers::other_shapes),
     ("schemes", wide::schemes),
@@ -27,6 +27,7 @@ const SECTIONS: [(&str, Measure); 12] = [
     ("kernels", kernels::kernels),
     ("interfaces", kernels::command_and_library),
     ("simulator", simulator::simulator),
+    ("noise", kernels::check_for_noise),
     ("driver", driver::driver),
     ("prediction", prediction::prediction),
     ("rams", prediction::block_rams),

@@ -42,8 +42,11 @@ fn rates() -> Result<String> {
     let (device, arrays, circuit) =
         (open(&design, Profile::Near)?, arrays(&design, extent)?, tilewright_hdl::generate(&design)?);
     let rtl = Rtl { top: &circuit.top, verilog: &circuit.verilog, sources: &Sources::default() };
+    let ports = Vec::from_iter(
+        BARE_PORTS.split(' ').flat_map(|name| circuit.ports.iter().find(|port| port.name == name)).cloned(),
+    );
     let library =
-        Model { rtl, clock: "aclk", ports: &Vec::from_iter(BARE_PORTS.split(' ')), recording: None }.build(|| ())?;
+        Model { rtl, clock: "aclk", ports: &ports, recording: None, is_optimized: true }.shared_library(|| ())?;
     let program = folder.path().join("bare_loop");
     Tool::Compiler.run(
         Tool::Compiler

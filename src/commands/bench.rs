@@ -10,12 +10,11 @@ use serde::Deserialize;
 use tilewright_design::Design;
 use tilewright_host::{Device, Halo, Shape, Tensor};
 use tilewright_model::Scheme;
-use tilewright_sim::{Options, Profile};
+use tilewright_sim::Profile;
 
 use super::Report;
 use crate::arguments::with_scheme;
 use crate::measured::Measured;
-use crate::progress;
 
 const ENGINE: &str = include_str!("../../benches/engine.toml");
 
@@ -60,15 +59,12 @@ pub fn bench(arguments: &Arguments) -> Result<Report> {
     let path = arguments.workloads.display();
     let text = fs::read_to_string(&arguments.workloads).with_context(|| path.to_string())?;
     let file: WorkloadFile = toml::from_str(&text).with_context(|| path.to_string())?;
-    let design =
-        arguments.design.as_ref().map_or_else(|| Design::parse(ENGINE, Path::new("engine.toml")), Design::load)?;
+    let design = arguments
+        .design
+        .as_ref()
+        .map_or_else(|| Ok(Design::parse(ENGINE, Path::new("engine.toml"))?), |path| crate::arguments::load(path))?;
     let design = with_scheme(design, arguments.scheme)?;
-    let open = |&memory| {
-        tilewright_sim::open_with(
-            &design,
-            &Options { memory, on_build: progress::announce_build, ..Options::default() },
-        )
-    };
+    let open = |&memory| tilewright_sim::open_with(&design, &crate::arguments::options(memory));
     let devices: Vec<_> = arguments.memory.iter().map(open).collect::<Result<_, _>>()?;
 
     let row = |[workload, memory, cycles, reads, read_use, writes, write_use]: [&str; 7]| {

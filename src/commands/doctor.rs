@@ -13,7 +13,7 @@ use super::{Report, devices};
 
 const INSTALLER: &str = include_str!("../../scripts/install-tools.sh");
 /// The folders of the cache that a simulation writes.
-const SIMULATION_SHELVES: [&str; 4] = ["data", "models", "ports", "runtimes"];
+const SIMULATION_SHELVES: [&str; 5] = ["data", "latencies", "models", "ports", "runtimes"];
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -10,7 +10,6 @@ use super::Report;
 use crate::arguments::DesignArguments;
 use crate::job_files::{JobArguments, JobFiles};
 use crate::measured::percent;
-use crate::progress;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,7 +24,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn options(&self) -> Options {
-        Options { memory: self.memory, on_build: progress::announce_build, ..Options::default() }
+        crate::arguments::options(self.memory)
     }
 
     /// Also returns a note, if the kernel had to be measured.

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use tilewright_design::Design;
+use anyhow::{Context, Result, anyhow};
+use tilewright_design::{Design, ExpectedCard};
 use tilewright_host::Device;
 use tilewright_model::{Card, Direction, Operand};
 use tilewright_sim::{Array, Header, Options, Profile, Simulator};
@@ -16,7 +16,7 @@ use crate::measured::Measured;
 use crate::output_file::OutputFile;
 use crate::own_files::OwnFiles;
 use crate::story::{Picture, Story};
-use crate::tensor_file;
+use crate::{progress, tensor_file};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -58,7 +58,10 @@ struct Target {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Report> {
-    let design = arguments.design.load_with_kernel()?;
+    let expected = (arguments.device != SIMULATOR).then(|| arguments.design.load_expected_card()).transpose()?;
+    let design = expected
+        .as_ref()
+        .map_or_else(|| arguments.design.load_with_kernel(), |expected| Ok(expected.design.clone()))?;
     check_destinations(&design, arguments)?;
     let (card, mut files) = (&design.card, JobFiles::read(&design.card, &arguments.job)?);
     let output_paths = plan_outputs(card, &mut files, arguments)?;
@@ -71,7 +74,10 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         [&arguments.trace, &arguments.report].map(|path| path.as_deref().map(OutputFile::create).transpose());
     let (trace, page) = (trace?, page?);
 
-    let Target { device, simulator, wave, place } = open(&design, arguments)?;
+    let Target { device, simulator, wave, place } = match &expected {
+        Some(expected) => open_card(expected, arguments)?,
+        None => open_simulator(&design, arguments)?,
+    };
     let card = &device.card().clone();
     let (job, outputs) = Array::job(&device, &arrays, files.params, None)?;
     let inputs = card.operands_going(Direction::Input).zip(arrays).filter(|_| page.is_some());
@@ -90,22 +96,24 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         drafts.push(tensor_file::draft(path, &array)?);
         pictures.extend(page.is_some().then(|| Picture::of(&card.operands[output], &array)).transpose()?);
     }
-    let story = Story { card, clock_mhz: design.bus.clock_mhz, place: &place, measured, timeline: timeline.as_ref() };
+    let clock_mhz = card.clock_khz.map_or(design.bus.clock_mhz, |khz| f64::from(khz) / 1000.0);
+    let story = Story { card, clock_mhz, place: &place, measured, timeline: timeline.as_ref() };
     drafts.extend(trace.map(|file| file.filled(|writer| story.write_trace(writer))).transpose()?);
     drafts.extend(page.map(|file| file.filled(|writer| story.write_page(writer, &pictures))).transpose()?);
     drafts.into_iter().try_for_each(OutputFile::commit)?;
     Ok(Report::new(story.lines(), measured.json()))
 }
 
-fn open(design: &Design, arguments: &Arguments) -> Result<Target> {
-    if arguments.device == SIMULATOR {
-        let memory = arguments.memory.unwrap_or(Options::default().memory);
-        let (options, wave) = arguments.sim.options(memory)?;
-        let records_timeline = arguments.trace.is_some() || arguments.report.is_some();
-        let simulator = Simulator::new(design, &Options { records_timeline, ..options })?;
-        let device = Device::new(simulator.clone())?;
-        return Ok(Target { device, simulator: Some(simulator), wave, place: format!("{memory} memory") });
-    }
+fn open_simulator(design: &Design, arguments: &Arguments) -> Result<Target> {
+    let memory = arguments.memory.unwrap_or(Options::default().memory);
+    let (options, wave) = arguments.sim.options(memory)?;
+    let records_timeline = arguments.trace.is_some() || arguments.report.is_some();
+    let simulator = Simulator::new(design, &Options { records_timeline, ..options })?;
+    let device = Device::new(simulator.clone())?;
+    Ok(Target { device, simulator: Some(simulator), wave, place: format!("{memory} memory") })
+}
+
+fn open_card(expected: &ExpectedCard, arguments: &Arguments) -> Result<Target> {
     let flags = [
         ("--memory", arguments.memory.is_some()),
         ("--trace", arguments.trace.is_some()),
@@ -115,14 +123,11 @@ fn open(design: &Design, arguments: &Arguments) -> Result<Target> {
         anyhow::bail!("{flag} needs the simulator, and --device is {}", arguments.device);
     }
     let device = Device::open(&arguments.device)?;
-    // A board sets the widths of the bus.
-    let Card { word_bytes, address_bits, name, .. } = device.card();
-    ensure!(
-        *device.card() == Card { word_bytes: *word_bytes, address_bits: *address_bits, ..design.card.clone() },
-        "{} holds a design called {name:?}, which is not that of {} as it is now",
-        arguments.device,
-        arguments.design.design.display()
-    );
+    let doubt = expected.check(device.card()).map_err(|mismatch| anyhow!("{} {mismatch}", arguments.device))?;
+    doubt.iter().for_each(|doubt| progress::warn(doubt));
+    if device.card().clock_khz.is_none() {
+        progress::warn("the card is too old to tell its clock rate, so times are at the design file's");
+    }
     Ok(Target { device, simulator: None, wave: None, place: arguments.device.clone() })
 }
 

@@ -39,6 +39,9 @@ pub struct Arguments {
     /// Keep tensors dense and on page boundaries
     #[arg(long)]
     aligned: bool,
+    /// Run each job straight after a reset, for a kernel that is meant to remember the jobs before
+    #[arg(long)]
+    first_job: bool,
     #[command(flatten)]
     sim: SimArguments,
 }
@@ -68,6 +71,7 @@ pub fn verify(arguments: &Arguments) -> Result<Report> {
             tile: files.tile,
             memory: Some(arguments.memory),
             is_aligned: arguments.aligned,
+            is_first: arguments.first_job,
         },
         arrays: files.arrays,
         params: files.params,
@@ -115,6 +119,7 @@ fn replay(arguments: &Arguments, card: &Card, case: &Case) -> String {
     let words = start
         .into_iter()
         .chain(flags.into_iter().flat_map(|(flag, value)| [flag.into(), value]))
-        .chain(case.is_aligned.then(|| "--aligned".into()));
+        .chain(case.is_aligned.then(|| "--aligned".into()))
+        .chain(case.is_first.then(|| "--first-job".into()));
     shell_words::join(words)
 }

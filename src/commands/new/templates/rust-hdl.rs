@@ -10,7 +10,7 @@ struct Brightest {
     pub src_window: Signal<In, Bits<72>>,
     pub dst_result: Signal<Out, Bits<8>>,
     brightest: Signal<Local, Bits<8>>,
-    /// `latency` in design.toml counts the registers on the way from window to result.
+    /// Add registers as you like: Tilewright measures the latency from window to result.
     result: DFF<Bits<8>>,
 }
 

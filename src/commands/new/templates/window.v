@@ -1,4 +1,4 @@
-// The brightest pixel of each 3 x 3 neighbourhood. `latency` in design.toml counts the registers on the way.
+// The brightest pixel of each 3 x 3 neighbourhood. Add registers as you like: Tilewright measures the latency.
 module NAME_kernel (
     input wire clk,
     // Row by row, the top left pixel in the lowest byte.
