@@ -36,6 +36,61 @@ def tilewright(tmp_path):
     return Tilewright(tmp_path)
 
 
+class Project:
+    """A user's folder, with a design whose kernel is the module `k` in `k.v`."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def write(self, name, contents):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+
+    def design(self, verilog=None, kernel="", rest="", interface="window", sources="'k.v'"):
+        if verilog is not None:
+            self.write("k.v", verilog)
+        operands = "" if "input." in rest else "input.src.element = 'u8'\noutput.dst.element = 'u8'"
+        tile = "" if "tiling.tile" in rest else "tiling.tile = { x = 16, y = 4 }"
+        table = f"[kernel]\ninterface = '{interface}'\ntop = 'k'\nsources = [{sources}]\n{kernel}"
+        self.write("design.toml", f"name = 'mine'\n{tile}\n{operands}\n{rest}\n{table}\n")
+
+    def __call__(self, command, *flags, cwd=".", **options):
+        words = [COMMAND, command, self.folder / "design.toml", *map(str, flags)]
+        return subprocess.run(words, cwd=self.folder / cwd, capture_output=True, text=True, **options)
+
+    def run(self, src, *flags, **options):
+        np.save(self.folder / "in.npy", src)
+        return self(
+            "run", "--in", f"src={self.folder}/in.npy", "--out", f"dst={self.folder}/out.npy", *flags, **options
+        )
+
+    def result(self, src, *flags, **options):
+        done = self.run(src, *flags, **options)
+        assert done.returncode == 0, done.stderr
+        return np.load(self.folder / "out.npy")
+
+    def load(self):
+        """Reads and checks the design, and builds no simulator."""
+        return self("generate", "-o", "generated")
+
+
+def refusal(done):
+    assert (done.returncode, "panicked" in done.stderr) == (1, False), done
+    return done.stderr
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def image(rng):
+    """Ragged on both axes of a project's tile."""
+    return rng.integers(0, 256, (11, 37), np.uint8)
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(1)

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use flate2::read::GzDecoder;
 use ndarray::Array2;
 use tilewright_design::Design;
-use tilewright_eda::{Sources, read_ports};
+use tilewright_eda::{Module, Sources};
 use tilewright_hdl::Circuit;
 use tilewright_host::{Device, Error, Order};
 use tilewright_sim::{Build, MemoryFault, Profile, Simulator};
@@ -22,7 +22,7 @@ fn engine(memory: Profile) -> Simulator {
     let verilog = std::io::read_to_string(GzDecoder::new(File::open(folder.join("released.v.gz")).unwrap())).unwrap();
     let mut sources = Sources::default();
     sources.append(&verilog);
-    let mut ports = read_ports(&sources, "released", &[], &[]).unwrap();
+    let (mut ports, _) = Module { sources: &sources, top: "released", parameters: &[] }.elaborate().unwrap();
     // A circuit's first port is its clock.
     ports.sort_by_key(|port| port.name != "aclk");
     let (circuit, options) = (Circuit { top: "released".into(), ports, verilog }, options(memory, 1));
@@ -79,7 +79,7 @@ fn queued_jobs_give_the_bytes_of_a_plain_loop() {
 #[test]
 fn the_job_after_a_bus_error_or_an_abort_is_right() {
     let simulator = engine(Profile::Hostile);
-    let (device, image) = (Device::new(simulator.clone()).unwrap(), random_image(1, [9, 24]));
+    let (device, image) = (Device::new(simulator.clone()).unwrap(), random_image(1, [9, 25]));
     let [src, dst] = [(); 2].map(|()| device.tensor_from(&image).unwrap());
     let submit = || device.job().input("src", &src).output("dst", &dst).param("border", 3).submit().unwrap();
     simulator.stage(Some(MemoryFault::ReadError(0)));
@@ -88,7 +88,7 @@ fn the_job_after_a_bus_error_or_an_abort_is_right() {
     device.abort().unwrap();
     assert!(matches!(aborted.wait(PATIENCE), Err(Error::Aborted)));
     submit().wait(PATIENCE).unwrap();
-    assert_eq!(dst.read().unwrap().view(), Array2::from_shape_fn([9, 24], |(y, x)| expected(&image, y, x)).into_dyn());
+    assert_eq!(dst.read().unwrap().view(), Array2::from_shape_fn([9, 25], |(y, x)| expected(&image, y, x)).into_dyn());
 }
 
 /// The board is read, and put under the design, before the folder is looked at.

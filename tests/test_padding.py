@@ -37,3 +37,37 @@ def test_every_window_equals_numpy(tilewright, rng, tmp_path, request, mode):
         windows = sliding_window_view(padded, WINDOW)
         result = tilewright.run(design, "dst", "--tile", tile, "--memory", "hostile", src=src)
         np.testing.assert_array_equal(result, windows.reshape(*windows.shape[:3], -1), strict=True)
+
+
+@pytest.mark.parametrize(("halo", "bus"), [(0, 32), (1, 64)])
+def test_reflect_with_a_scale_equals_numpy_however_often_it_turns(project, rng, halo, bus):
+    """The kernel passes on each step's tile, so the result shows all that it was given."""
+    scale, spans = [2, 5, 7], [size + 2 * halo for size in [2, 5, 7]]
+    project.design(
+        """module k(input [47:0] src_tdata, input src_tvalid, dst_tready,
+                output [47:0] dst_tdata, output dst_tvalid, src_tready);
+            assign {dst_tdata, dst_tvalid, src_tready} = {src_tdata, src_tvalid, dst_tready};
+        endmodule""",
+        rest=f"""bus.data_width = {bus}
+        tiling.tile = {{ x = 1, y = 1, z = 1 }}
+        [input.src]
+        element = 'u16'
+        channels = 3
+        scale = {{ x = 7, y = 5, z = 2 }}
+        halo = {halo}
+        padding = 'reflect'
+        [output.dst]
+        element = 'u16'
+        channels = 3
+        scale = {{ x = {spans[2]}, y = {spans[1]}, z = {spans[0]} }}""",
+        interface="stream",
+    )
+    shapes = [(1, 1, 1), (2, 2, 2), (3, 3, 3), (1, 2, 4), (2, 6, 8), (5, 4, 15), (4, 10, 14)]
+    for shape in [shape for shape in shapes if min(shape) > halo]:
+        src = rng.integers(0, 60_000, (*shape, 3), np.uint16)
+        expected = np.pad(
+            src, [(halo, halo + -size % by) for size, by in zip(shape, scale, strict=True)] + [(0, 0)], "reflect"
+        )
+        for axis, (size, by, span) in enumerate(zip(shape, scale, spans, strict=True)):
+            expected = expected.take(np.add.outer(np.arange(0, size, by), np.arange(span)).ravel(), axis)
+        np.testing.assert_array_equal(project.result(src, "--memory", "hostile"), expected, str(shape), strict=True)

@@ -199,6 +199,7 @@ pub fn mixed_design(scheme: &str, data_width: u32) -> Design {
         param.zero = {{ type = 'i64', default = -77 }}
         input.full = {{ element = 'u8', channels = 3, halo = {{ x = [2, 3], y = 1, k = [2, 0] }}, padding = 'reflect' }}
         input.strided = {{ element = 'u16', axes = ['x', 'y'], scale = {{ x = 3, y = 2 }}, halo = {{ x = 1, y = [0, 2] }}, padding = 'edge' }}
+        input.coarse = {{ element = 'u8', channels = 2, axes = ['k', 'y'], scale = {{ k = 7, y = 6 }}, halo = {{ k = [0, 1] }}, padding = 'reflect' }}
         input.valid = {{ element = 'u8', axes = ['k', 'x'], scale.k = 2, halo = {{ k = [1, 4], x = 1 }}, padding = 'none', value = 9 }}
         input.wide = {{ element = 'i64', axes = ['y'], halo = 5, value = 'zero' }}
         input.scalar = {{ element = 'f32', axes = [] }}

@@ -96,8 +96,10 @@ impl Placed {
     pub fn padded(&self, point: &[i64], padding: Padding) -> Option<Vec<u8>> {
         let source = point.iter().zip(&self.shape).map(|(&at, &size)| match padding {
             Padding::Edge => at.clamp(0, size - 1),
-            Padding::Reflect if at >= size => 2 * (size - 1) - at,
-            Padding::Reflect => at.abs(),
+            Padding::Reflect => {
+                let period = (2 * (size - 1)).max(1);
+                at.rem_euclid(period).min(period - at.rem_euclid(period))
+            }
             Padding::Constant | Padding::None => at,
         });
         self.element(&Vec::from_iter(source))

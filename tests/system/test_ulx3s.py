@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from conftest import COMMAND, ROOT
+from conftest import COMMAND, ROOT, refusal
 
 HERE = Path(__file__).parent
 SOBEL = ROOT / "examples/sobel/design.toml"
@@ -84,6 +85,27 @@ def simulated_board(tilewright, tmp_path):
         board.kill()
     os.close(board_end)
     os.close(host_end)
+
+
+def test_the_card_tells_its_kernel_and_its_clock(tmp_path, simulated_board):
+    """With the Verilog that `synth` wrote as the sources: as it is, edited, and absent."""
+    folder, (terminal, _) = tmp_path, simulated_board
+    sources = "sources = ['mine.v']\ntop = 'sobel_kernel'"
+    (folder / "mine.toml").write_text(re.sub(r"(?m)^crate = .*", sources, SOBEL.read_text()))
+    verilog = (folder / "sobel_sources.sv").read_text()
+    np.save(folder / "dot.npy", np.zeros((1, 1), np.uint8))
+
+    def run():
+        flags = ["--in", "src=dot.npy", "--out", "dst=out.npy", "--device", f"serial:{terminal}"]
+        return subprocess.run([COMMAND, "run", "mine.toml", *flags], cwd=folder, capture_output=True, text=True)
+
+    absent = run()
+    assert (absent.returncode, "was not compared" in absent.stderr, "at 50 MHz" in absent.stdout) == (0, True, True)
+    (folder / "mine.v").write_text(verilog)
+    same = run()
+    assert (same.returncode, same.stderr) == (0, "")
+    (folder / "mine.v").write_text(verilog.replace(" - ", " + ", 1))
+    assert "its kernel was built from other sources" in refusal(run())
 
 
 def test_the_whole_system_processes_an_image_over_a_serial_line(tilewright, tmp_path, camera, simulated_board):
