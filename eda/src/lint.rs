@@ -8,7 +8,8 @@ use regex::Regex;
 use crate::sources::GENERATED;
 
 static WARNING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^%Warning-(?<code>\w+): (?<file>.*?):(?<line>\d+):(?:\d+:)? (?<message>.*)$").expect("it is valid")
+    Regex::new(r"(?m)^%Warning-(?<code>\w+): (?<file>.*?):(?<line>\d+):(?:\d+:)? (?<message>.*)(?<details>(?:\n .*)*)")
+        .expect("it is valid")
 });
 /// Verilator 5.006 has the one code `WIDTH` for bits that are lost and bits that are added, so the message decides.
 static WIDTHS: LazyLock<Regex> = LazyLock::new(|| {
@@ -66,6 +67,14 @@ impl Warning {
     }
 }
 
+/// Whether the last line of source that a warning quotes declares an output where its `^` points. Verilator 5.006 does not
+/// quote the port of a missing pin, so there an open output gets a warning too.
+fn points_at_output(details: &str) -> bool {
+    let lines = Vec::from_iter(details.lines());
+    let before_mark = lines.windows(2).rev().find_map(|pair| pair[0].get(..pair[1].find('^')?)).unwrap_or_default();
+    before_mark.rfind("output") > before_mark.rfind("input")
+}
+
 /// Whether a number, top bit first, loses nothing in `room` bits: what is cut off is zeros, or copies of its sign.
 pub(crate) fn fits(bits: &[bool], room: u32) -> bool {
     let lost = bits.len().saturating_sub(room as usize);
@@ -78,7 +87,9 @@ pub(crate) fn parse(log: &str) -> Vec<Warning> {
     for found in WARNING.captures_iter(log) {
         let [code, file, line, message] = ["code", "file", "line", "message"].map(|name| found[name].to_owned());
         let warning = Warning { code, file, line, message };
-        if warning.file != GENERATED && warning.changes_results() && !warnings.contains(&warning) {
+        let changes_results =
+            warning.changes_results() || (warning.code == "PINMISSING" && !points_at_output(&found["details"]));
+        if warning.file != GENERATED && changes_results && !warnings.contains(&warning) {
             warnings.push(warning);
         }
     }
@@ -88,6 +99,18 @@ pub(crate) fn parse(log: &str) -> Vec<Warning> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_missing_pin_matters_unless_it_is_known_to_be_an_output() {
+        let log = |mark: usize| {
+            let declaration = "    1 | module s(input a, output b);";
+            format!(
+                "%Warning-PINMISSING: k.v:3:1: Instance has missing pin\n{declaration}\n      |{}^\n",
+                " ".repeat(mark)
+            )
+        };
+        assert_eq!([16, 26].map(|mark| parse(&log(mark)).len()), [1, 0]);
+    }
 
     #[test]
     fn only_widths_that_lose_something_are_kept() {
