@@ -148,6 +148,7 @@ inline IData open(const std::string& name, const std::string& mode) {
 #define VL_WRITEF_NX(...) (tilewright::speaks() ? VL_WRITEF_NX(__VA_ARGS__) : void())
 #define VL_FWRITEF(...) (tilewright::speaks() ? VL_FWRITEF(__VA_ARGS__) : void())
 #define VL_FWRITEF_NX(...) (tilewright::speaks() ? VL_FWRITEF_NX(__VA_ARGS__) : void())
+#define VL_PRINTF_MT(...) (tilewright::speaks() ? VL_PRINTF_MT(__VA_ARGS__) : void())
 #define VL_FINISH_MT(...) tilewright::stop_if_heard("the kernel called $finish", __VA_ARGS__)
 #define VL_STOP_MT(...) \
     tilewright::stop_if_heard("an assertion of the kernel failed, or it called $error, $fatal or $stop", __VA_ARGS__)

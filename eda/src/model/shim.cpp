@@ -101,6 +101,9 @@ EXPORT void dut_close(Instance* instance) {
     instance->is_heard = true;
     try {
         if (instance->stop <= tilewright::ASSERTION) instance->dut->final();
+#if VM_TRACE
+        instance->wave.close();
+#endif
     } catch (tilewright::Unwind) {
     }
     // A log that the kernel never closes would be cut short until the process ends.
