@@ -105,3 +105,5 @@ def test_a_job_that_a_position_port_cannot_count_is_refused(project, rng):
     src = rng.integers(1, 256, (2, 257), np.uint8)
     assert np.array_equal(project.result(src[:, :256]), src[:, :256] * (np.arange(256) >= 100))
     assert "`position_x` cannot count with 8 bits" in refusal(project.run(src))
+    project.write("k.v", (project.folder / "k.v").read_text().replace("input [7:0]", "input signed [7:0]"))
+    assert "one of them a sign" in refusal(project.run(src[:, :129]))

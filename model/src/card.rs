@@ -82,6 +82,8 @@ pub struct PositionPort {
     pub bits: u32,
     /// The elements from one position to the next within a tile. An `origin_` port has only the tile's first.
     pub lanes: Option<u32>,
+    /// Its top bit is a sign.
+    pub is_signed: bool,
 }
 
 /// A value that each job sets, and that holds still while it runs.

@@ -52,7 +52,10 @@ impl Card {
         records.extend(self.kernel_hash.map(|hash| (KERNEL_HASH, bytes_of(hash))));
         records.extend(self.clock_khz.map(|khz| (CLOCK_KHZ, bytes_of(khz))));
         for (index, axis) in self.axes.iter().enumerate() {
-            records.extend(axis.position_port.map(|port| (POSITION_PORT, bytes_of((index, port.bits, port.lanes)))));
+            records.extend(
+                axis.position_port
+                    .map(|port| (POSITION_PORT, bytes_of((index, port.bits, port.lanes, port.is_signed)))),
+            );
         }
         records.extend(self.reflects_repeatedly.then(|| (REFLECTS_REPEATEDLY, Vec::new())));
         bytes_of(self.core()).into_iter().chain(records.into_iter().flat_map(bytes_of)).collect()
@@ -69,9 +72,9 @@ impl Card {
                 KERNEL_HASH => card.kernel_hash = Some(value_of(record)?),
                 CLOCK_KHZ => card.clock_khz = Some(value_of(record)?),
                 POSITION_PORT => {
-                    let (axis, bits, lanes): (usize, _, _) = value_of(record)?;
+                    let (axis, bits, lanes, is_signed): (usize, _, _, _) = value_of(record)?;
                     card.axes.get_mut(axis).ok_or(CardError::Damaged)?.position_port =
-                        Some(PositionPort { bits, lanes });
+                        Some(PositionPort { bits, lanes, is_signed });
                 }
                 REFLECTS_REPEATEDLY => card.reflects_repeatedly = true,
                 _ if tag % 2 == 1 => return Err(CardError::UnknownFeature(tag)),
@@ -149,8 +152,8 @@ mod tests {
 
         let mut card = stencil_card();
         (card.kernel_hash, card.clock_khz, card.reflects_repeatedly) = (Some(*b"0123456789abcdef"), Some(50_000), true);
-        card.axes[1].position_port = Some(PositionPort { bits: 12, lanes: Some(4) });
-        let stored = [CORE, b"\x02\x100123456789abcdef\x04\x03\xd0\x86\x03\x06\x04\x01\x0c\x01\x04\x08\0"].concat();
+        card.axes[1].position_port = Some(PositionPort { bits: 12, lanes: Some(4), is_signed: true });
+        let stored = [CORE, b"\x02\x100123456789abcdef\x04\x03\xd0\x86\x03\x06\x05\x01\x0c\x01\x04\x01\x08\0"].concat();
         assert_eq!((card.encode(), Card::decode(&stored)), (stored, Ok(card)));
     }
 
@@ -163,7 +166,7 @@ mod tests {
 
     #[test]
     fn a_description_that_is_cut_short_or_names_no_axis_is_refused() {
-        for damaged in [&CORE[..20], &[CORE, b"\x02\x10012"].concat(), &[CORE, b"\x06\x03\x02\x08\0"].concat()] {
+        for damaged in [&CORE[..20], &[CORE, b"\x02\x10012"].concat(), &[CORE, b"\x06\x04\x02\x08\0\0"].concat()] {
             assert_eq!(Card::decode(damaged), Err(CardError::Damaged));
         }
     }

@@ -208,7 +208,8 @@ impl KernelTable {
         };
         kernel.wiring = matcher.finish()?;
         check_params_are_used(card, |param| kernel.wiring.port(Role::Param(param)).is_some())?;
-        note_what_is_told(interface, card, &kernel.wiring, lanes)?;
+        note_what_is_told(interface, card, &kernel.wiring)?;
+        note_position_ports(card, &kernel, lanes);
         if kernel.resets_each_job
             && [Role::Reset, Role::ResetLow].iter().all(|&role| kernel.wiring.port(role).is_none())
         {
@@ -332,7 +333,7 @@ fn check_params_are_used(card: &Card, has_port: impl Fn(usize) -> bool) -> Resul
 }
 
 /// A kernel that does not take an axis's size gets whole tiles on it, and one that addresses them gets the design's.
-fn note_what_is_told(interface: InterfaceName, card: &mut Card, wiring: &Wiring, lanes: u32) -> Result<(), Invalid> {
+fn note_what_is_told(interface: InterfaceName, card: &mut Card, wiring: &Wiring) -> Result<(), Invalid> {
     for axis in (0..card.rank()).filter(|_| interface != InterfaceName::Window) {
         let is_sized = wiring.wires().any(|(_, role)| match role {
             Role::Tile { axis: told, fact: TileFact::Size, .. } => told == axis,
@@ -342,20 +343,26 @@ fn note_what_is_told(interface: InterfaceName, card: &mut Card, wiring: &Wiring,
         card.axes[axis].is_sized = is_sized;
         card.axes[axis].is_fixed |= !is_sized && interface != InterfaceName::Stream;
     }
-    for (index, axis) in card.axes.iter_mut().enumerate() {
-        let ports = wiring.wires().filter_map(|(port, role)| match role {
-            Role::Position(told) if told == index => {
-                Some(PositionPort { bits: port.bits, lanes: Some(if index == 0 { lanes } else { 1 }) })
-            }
-            Role::Tile { axis: told, fact: TileFact::Origin, .. } if told == index => {
-                Some(PositionPort { bits: port.bits, lanes: None })
-            }
-            _ => None,
-        });
-        axis.position_port = ports.min_by_key(|port| port.bits);
-    }
     let is_stream = |output: usize| wiring.port(Role::Operand(output, Pin::TData)).is_some();
     card.operands_going(Direction::Output)
         .filter(|(output, _)| is_stream(*output))
         .try_for_each(|(output, _)| refuse_accumulation(card, output, "an axis port"))
+}
+
+fn note_position_ports(card: &mut Card, kernel: &VerilogKernel, lanes: u32) {
+    for (index, axis) in card.axes.iter_mut().enumerate() {
+        let ports = kernel.wiring.wires().filter_map(|(port, role)| {
+            let lanes = match role {
+                Role::Position(told) if told == index => Some(if index == 0 { lanes } else { 1 }),
+                Role::Tile { axis: told, fact: TileFact::Origin, .. } if told == index => None,
+                _ => return None,
+            };
+            Some(PositionPort {
+                bits: port.bits,
+                lanes,
+                is_signed: kernel.simulated.has_signed_input(&kernel.top, &port.name),
+            })
+        });
+        axis.position_port = ports.min_by_key(|port| (port.bits, !port.is_signed));
+    }
 }

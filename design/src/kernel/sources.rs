@@ -125,10 +125,10 @@ impl VerilogKernel {
         self.synthesized.clone().map(Arc::unwrap_or_clone)
     }
 
-    /// Its sources, the files that they include, and its memory files.
-    pub fn paths(&self) -> BTreeSet<PathBuf> {
+    /// Its sources, the files that they include, and its memory files. A file may be here under several names.
+    pub fn paths(&self) -> Vec<PathBuf> {
         let expanded = self.synthesized.iter().chain([&self.simulated]).flat_map(|sources| sources.paths());
-        expanded.chain(self.files.files.clone()).collect()
+        self.files.files.iter().cloned().chain(expanded).collect()
     }
 
     /// Loaded bitstreams hold this, so what goes into it is spelled out, and changes only where the kernel does.

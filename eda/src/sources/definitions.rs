@@ -23,6 +23,20 @@ pub(super) struct Definition<'a> {
     tokens: &'a [Token<'a>],
 }
 
+impl Definition<'_> {
+    /// Whether the declaration of its input `port` says that it has a sign. A `typedef` is not followed.
+    pub fn has_signed_input(&self, port: &str) -> bool {
+        let words = Vec::from_iter(self.tokens.iter().map(|token| token.text));
+        let declarations = words.split_inclusive(|word| ["input", "output", ";"].contains(word));
+        let of_inputs =
+            declarations.clone().zip(declarations.skip(1)).filter(|(before, _)| before.last() == Some(&"input"));
+        let Some((_, words)) = of_inputs.into_iter().find(|(_, words)| words.contains(&port)) else { return false };
+        let has =
+            |keywords: &[&str]| words.iter().take_while(|word| **word != port).any(|word| keywords.contains(word));
+        has(&["signed", "byte", "shortint", "int", "integer", "longint"]) && !has(&["unsigned"])
+    }
+}
+
 pub(super) fn definitions<'a>(tokens: &'a [Token<'a>]) -> Vec<Definition<'a>> {
     let text = |index: usize| tokens.get(index).map_or("", |token| token.text);
     let (mut found, mut next) = (Vec::new(), 0);
@@ -78,6 +92,15 @@ mod tests {
         let module = "(* keep = \"*)\" *) module a(interface bus); always @(*) x = \"endmodule\"; endmodule : a";
         let text = format!("{module}\npackage a; endpackage\n{} // module b;\n", module.replace("; ", "; /* c */\n"));
         assert_eq!(without_copies(&text).unwrap(), format!("{module}\npackage a; endpackage\n\n\n // module b;\n"));
+    }
+
+    #[test]
+    fn a_sign_is_found_in_either_style_of_declaration() {
+        let tokens = tokens(
+            "module m(input signed [7:0] a, b, input [7:0] c, input int d, input int unsigned e, f); input signed [3:0] g; endmodule",
+        );
+        let is_signed = ["a", "b", "c", "d", "e", "f", "g"].map(|port| definitions(&tokens)[0].has_signed_input(port));
+        assert_eq!(is_signed, [true, true, false, true, false, false, true]);
     }
 
     #[test]

@@ -103,6 +103,12 @@ impl Sources {
         definitions::definitions(&tokens).iter().map(|found| (found.name.text.into(), found.name.file.into())).collect()
     }
 
+    /// Whether `module` declares its input `port` with a sign. Verilator's header does not tell.
+    pub fn has_signed_input(&self, module: &str, port: &str) -> bool {
+        let tokens = tokens(&self.text);
+        definitions::definitions(&tokens).iter().any(|found| found.name.text == module && found.has_signed_input(port))
+    }
+
     /// The files that went into it, and those that it is known to read.
     pub fn paths(&self) -> BTreeSet<PathBuf> {
         let marked = self.text.lines().filter_map(marked_file).filter(|&file| file != GENERATED).map(PathBuf::from);

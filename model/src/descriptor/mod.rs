@@ -257,7 +257,7 @@ mod tests {
             ..operand(&name, direction, &[0, 1, 2, 3, 4])
         };
         let input = Operand { padding: Padding::Reflect, halo: Halo::uniform(5, 1024), ..raw(Direction::Input) };
-        let port = crate::PositionPort { bits: 1 << 16, lanes: Some(256) };
+        let port = crate::PositionPort { bits: 1 << 16, lanes: Some(256), is_signed: true };
         let card = Card {
             address_bits: 64,
             axes: vec![Axis { position_port: Some(port), ..Axis::new(&*name, 1 << 24) }; MAX_RANK],

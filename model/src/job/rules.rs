@@ -190,7 +190,7 @@ fn check_padding_is_neutral(
 /// A position that wrapped round would tell the kernel that it is somewhere else.
 pub(super) fn check_positions(card: &Card, region: Tile, tile: Shape) -> Result<(), JobError> {
     for (index, axis) in card.axes.iter().enumerate().filter(|_| !region.shape.is_empty()) {
-        let Some(PositionPort { bits: port_bits, lanes }) = axis.position_port else { continue };
+        let Some(PositionPort { bits: port_bits, lanes, is_signed }) = axis.position_port else { continue };
         let (first, last_element) = (i64::from(region.offset[index]), region.shape[index] - 1);
         let past_last_position = last_element % tile[index] % lanes.unwrap_or(tile[index]);
         let last = first + i64::from(last_element - past_last_position);
@@ -199,10 +199,17 @@ pub(super) fn check_positions(card: &Card, region: Tile, tile: Shape) -> Result<
         if first < 0 && port_bits > bits {
             return Err(JobError::PositionLosesSign { port, axis: axis.name.clone(), position: first });
         }
-        // A job that starts before 0 counts in two's complement.
-        let counted = if first < 0 { -(1 << (bits - 1))..1 << (bits - 1) } else { 0..1 << bits };
+        // A job that starts before 0 counts in two's complement, whatever the port says.
+        let has_sign = first < 0 || (is_signed && port_bits == bits);
+        let counted = if has_sign { -(1 << (bits - 1))..1 << (bits - 1) } else { 0..1 << bits };
         if let Some(position) = [first, last].into_iter().find(|position| !counted.contains(position)) {
-            let limit = if port_bits > bits { " (limits.size_bits)" } else { "" };
+            let limit = if port_bits > bits {
+                " (limits.size_bits)"
+            } else if has_sign {
+                ", one of them a sign"
+            } else {
+                ""
+            };
             return Err(JobError::PositionTooLarge { port, axis: axis.name.clone(), position, bits, limit });
         }
     }

@@ -300,12 +300,16 @@ fn a_ragged_sum_is_refused_where_its_padded_places_would_see_real_elements() {
 fn a_job_goes_no_further_than_the_kernels_ports_count() {
     let with_port = |bits, lanes| {
         let mut card = pointwise_card();
-        card.axes[0].position_port = Some(PositionPort { bits, lanes });
+        card.axes[0].position_port = Some(PositionPort { bits, lanes, is_signed: false });
         card
     };
     let wide = |width| job(dense(0, [width, 1]), dense(4096, [width, 1]));
     assert!(wide(256).plan(&with_port(8, Some(1))).is_ok());
     assert_refused(&wide(257), &with_port(8, Some(1)), "position 256 on x, which the kernel's port `position_x`");
+    let mut signed = with_port(8, Some(1));
+    signed.axes[0].position_port.as_mut().unwrap().is_signed = true;
+    assert!(wide(128).plan(&signed).is_ok());
+    assert_refused(&wide(129), &signed, "8 bits, one of them a sign");
     // The last window of a tile of 7 starts at its element 3, and the last tile at 252.
     let in_sevens = |width| Job { tile: Some([7, 1].into()), ..wide(width) };
     assert!(in_sevens(258).plan(&with_port(8, Some(3))).is_ok() && in_sevens(259).plan(&with_port(8, None)).is_ok());
