@@ -20,7 +20,7 @@ const RESET_CYCLES: u32 = 8;
 /// From the answer to a start command until the kernel has that job's parameters.
 const START_CYCLES: u64 = 4;
 /// How often the tape is handed to the check for noise, unless the host is about to act on a result.
-const STRETCH_CYCLES: u64 = 4096;
+const STRETCH_CYCLES: u64 = 1024;
 
 pub(crate) struct Bench {
     dut: Instance,

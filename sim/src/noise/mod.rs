@@ -24,7 +24,7 @@ use crate::{Build, Options};
 /// Each twin's noise, and the cycles that it follows.
 const TWINS: [(Noise, u64); 2] = [(Noise::Inverted, u64::MAX), (Noise::Zeros, 1 << 16)];
 /// The stretches that a twin may fall behind.
-const BACKLOG: usize = 16;
+const BACKLOG: usize = 64;
 /// The tape that is kept to find the cause of a difference. Past this, the message lists what it may be.
 const MOST_KEPT_BYTES: usize = 64 << 20;
 /// The engine runs one job and holds the next.
