@@ -72,7 +72,7 @@ impl<'a> Descriptor<'a> {
     }
 
     /// Holds each of `bursts`, which took `cycles` in all, to a row of its operand. Returns how many reads and writes
-    /// that were. The reads of an input that mirrors are left out, since they go where other fields say.
+    /// that were. The reads of an input that mirrors or reuses its halo are left out, since they go where other fields say.
     pub fn check(&self, bursts: &[Burst], cycles: u64) -> [usize; 2] {
         let Some(order) = self.loop_order() else { return [0; 2] };
         [0, 1].map(|operand| {
@@ -80,7 +80,9 @@ impl<'a> Descriptor<'a> {
             let unit = if named.direction == Direction::Input { self.card.word_bytes.into() } else { 1 };
             // The engine walks no more than a row a cycle.
             let rows = self.rows(operand, order, cycles as usize);
-            let own = bursts.iter().filter(|burst| burst.direction == named.direction && !named.padding.mirrors());
+            let is_plain =
+                !named.padding.mirrors() && self.get(Field::Operand { operand, field: OperandField::Reuse }) == 0;
+            let own = bursts.iter().filter(|burst| burst.direction == named.direction && is_plain);
             for Burst { addresses, .. } in own.clone() {
                 let holds_it = |row: &Row| {
                     let lead = row.address % unit;
