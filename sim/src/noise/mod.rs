@@ -27,8 +27,6 @@ const TWINS: [(Noise, u64); 2] = [(Noise::Inverted, u64::MAX), (Noise::Zeros, 1 
 const BACKLOG: usize = 64;
 /// The tape that is kept to find the cause of a difference. Past this, the message lists what it may be.
 const MOST_KEPT_BYTES: usize = 64 << 20;
-/// The engine runs one job and holds the next.
-const JOBS_IN_ENGINE: usize = 2;
 
 pub(crate) struct NoiseCheck {
     build: Build,
@@ -84,7 +82,8 @@ impl NoiseCheck {
 
     pub fn begin_job(&mut self, plan: &Plan) {
         self.plans.insert(0, plan.clone());
-        self.plans.truncate(JOBS_IN_ENGINE);
+        // The engine runs one job and holds the next.
+        self.plans.truncate(2);
     }
 
     /// Hands the twins the next stretch, and if it `is_awaited`, waits until they have followed it.

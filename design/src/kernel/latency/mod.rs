@@ -31,7 +31,12 @@ pub(super) fn check(
         card.operands.iter().filter_map(|operand| operand.format.element_bytes()).map(|bytes| bytes as u32 * lanes);
     let period = group_bytes.max().unwrap_or(1).div_ceil(card.word_bytes);
     let observed = observe(kernel, card, lanes, period).map_err(|error| Invalid::from_tool("kernel.sources", error))?;
-    Evidence { card, period, observed }.judge(stated).map_err(|problem| Invalid::new(KEY, problem))
+    let evidence = Evidence { card, period, all: observed.settings.iter().flatten().copied().collect(), observed };
+    let verdict = match stated {
+        None => evidence.measure().map(|latency| (latency, None)),
+        Some(stated) => evidence.confirm(stated).map(|doubt| (stated, doubt)),
+    };
+    verdict.map_err(|problem| Invalid::new(KEY, problem))
 }
 
 fn observe(kernel: &VerilogKernel, card: &Card, lanes: u32, period: u32) -> Result<Observed, EdaError> {
@@ -52,11 +57,8 @@ struct Evidence<'a> {
     card: &'a Card,
     period: u32,
     observed: Observed,
-}
-
-/// The delays at which results follow valid windows.
-fn delays<'a>(effects: impl IntoIterator<Item = &'a Effect>) -> BTreeSet<u32> {
-    effects.into_iter().filter(|effect| matches!(effect.cause, Cause::Window(_))).map(|effect| effect.delay).collect()
+    /// The effects of all settings together.
+    all: Effects,
 }
 
 /// "1 cycle", or "2, 3, 4 and more cycles".
@@ -71,98 +73,83 @@ fn cycles(delays: &BTreeSet<u32>) -> String {
 }
 
 impl Evidence<'_> {
-    fn judge(&self, stated: Option<u32>) -> Result<(u32, Option<String>), String> {
-        let all = Effects::from_iter(self.observed.settings.iter().flatten().copied());
-        let (found, measured) = (delays(&all), self.only_latency(&all).filter(|_| self.observed.cut_short.is_none()));
-        let Some(stated) = stated else {
-            let why = match found.first().map(|&first| self.contradiction(first, &all)) {
-                Some(Some(contradiction)) => {
-                    format!("results follow windows after {}, but {contradiction}", cycles(&found))
-                }
-                Some(None) => format!("results follow windows after {}", cycles(&found)),
-                None => "no result was seen to follow a window".into(),
-            };
-            let why = self.observed.cut_short.as_ref().unwrap_or(&why);
-            let missing =
-                || format!("it cannot be measured, since {why}; state the cycles from a window to its result");
-            return measured.map(|latency| (latency, None)).ok_or_else(missing);
-        };
-        if let Some(right) = measured.filter(|_| !found.contains(&stated)) {
-            return Err(format!(
-                "it is {stated}, but results follow windows after {}; write latency = {right}, or leave it out",
-                cycles(&found)
-            ));
-        }
-
-        let contradictions = self
-            .observed
-            .settings
-            .iter()
-            .filter(|effects| !effects.is_empty())
-            .map(|effects| self.contradiction(stated, effects));
-        let contradictions = Vec::from_iter(contradictions);
-        let seen =
-            if found.is_empty() { String::new() } else { format!("; results follow windows after {}", cycles(&found)) };
-        let doubt = match contradictions.iter().flatten().next() {
-            Some(first) if contradictions.iter().all(Option::is_some) => {
-                return Err(format!("it is {stated}, but {first}{seen}"));
-            }
-            Some(first) => Some(format!("with some values of the parameters, {first}")),
-            None => (!found.is_empty() && !found.contains(&stated))
-                .then(|| "no result was seen to depend on its own window".into()),
-        };
-        Ok((stated, doubt.map(|doubt| format!("{KEY} is {stated}, but {doubt}{seen}"))))
+    /// The delays at which results follow valid windows.
+    fn delays(&self) -> BTreeSet<u32> {
+        self.all.iter().filter(|effect| matches!(effect.cause, Cause::Window(_))).map(|effect| effect.delay).collect()
     }
 
-    /// The latency, if there is just one. A kernel may hold a result until its next window, and the first cycle counts then.
-    fn only_latency(&self, effects: &Effects) -> Option<u32> {
-        let found = delays(effects);
-        let (first, last) = (*found.first()?, *found.last()?);
-        let holds =
-            last - first < self.period && !effects.iter().any(|effect| matches!(effect.cause, Cause::IdleWindow(_)));
-        Some(first).filter(|_| (first == last || holds) && self.contradiction(first, effects).is_none())
+    /// What has been seen, as a clause.
+    fn finding(&self) -> String {
+        match self.delays() {
+            delays if delays.is_empty() => "no result was seen to follow a window".into(),
+            delays => format!("results follow windows after {}", cycles(&delays)),
+        }
+    }
+
+    fn measure(&self) -> Result<u32, String> {
+        let unknown =
+            |why: String| format!("it cannot be measured, since {why}; state the cycles from a window to its result");
+        if let Some(why) = &self.observed.cut_short {
+            return Err(unknown(why.clone()));
+        }
+        let delays = self.delays();
+        let (&first, &last) = delays.first().zip(delays.last()).ok_or_else(|| unknown(self.finding()))?;
+        if let Some(contradiction) = self.contradiction(first, &self.all) {
+            return Err(unknown(format!("{}, but {contradiction}", self.finding())));
+        }
+        // A kernel may hold a result until its next window. That is still one result, and its first cycle counts.
+        let ignores_idle_cycles = !self.all.iter().any(|effect| matches!(effect.cause, Cause::IdleWindow(_)));
+        let is_held = last - first < self.period && ignores_idle_cycles;
+        if first == last || is_held { Ok(first) } else { Err(unknown(self.finding())) }
+    }
+
+    /// Returns a warning if there is reason to doubt `stated`, short of a proof.
+    fn confirm(&self, stated: u32) -> Result<Option<String>, String> {
+        let (delays, finding) = (self.delays(), self.finding());
+        if let Some(right) = self.measure().ok().filter(|_| !delays.contains(&stated)) {
+            return Err(format!("it is {stated}, but {finding}; write latency = {right}, or leave it out"));
+        }
+        let settings = self.observed.settings.iter().filter(|effects| !effects.is_empty());
+        let contradictions = Vec::from_iter(settings.map(|effects| self.contradiction(stated, effects)));
+        let doubt = match contradictions.iter().flatten().next() {
+            Some(first) if contradictions.iter().all(Option::is_some) => {
+                return Err(format!("it is {stated}, but {first}; {finding}"));
+            }
+            Some(first) => format!("with some values of the parameters, {first}"),
+            None if delays.is_empty() || delays.contains(&stated) => return Ok(None),
+            None => "no result was seen to depend on its own window".into(),
+        };
+        Ok(Some(format!("{KEY} is {stated}, but {doubt}; {finding}")))
     }
 
     /// What `latency` cannot explain.
     fn contradiction(&self, latency: u32, effects: &Effects) -> Option<String> {
-        let name = |operand: usize| &self.card.operands[operand].name;
-        effects.iter().find_map(|&Effect { cause, output, delay }| {
-            // Otherwise the engine does not take what changed.
-            if delay == latency || !delay.abs_diff(latency).is_multiple_of(self.period) {
-                return None;
-            }
-            let after = cycles(&[delay].into());
-            Some(match cause {
-                Cause::Window(input) if delay < latency => {
-                    format!(
-                        "`{}` follows `{}` after {after}, so a result would depend on a later window",
-                        name(output),
-                        name(input)
-                    )
+        // The engine takes a result `latency` cycles after each window, and nothing in between.
+        let reaches_another_result =
+            |effect: &&Effect| effect.delay != latency && effect.delay.abs_diff(latency).is_multiple_of(self.period);
+        effects.iter().filter(reaches_another_result).find_map(|&Effect { cause, output, delay }| {
+            let name = |operand: usize| &self.card.operands[operand].name;
+            let (is_later, after) = (delay < latency, cycles(&[delay].into()));
+            let follows_own = |input| effects.contains(&Effect { cause: Cause::Window(input), output, delay: latency });
+            let predicate = match cause {
+                Cause::Window(input) if is_later => {
+                    format!("follows `{}` after {after}, so a result would depend on a later window", name(input))
                 }
-                Cause::Position if delay < latency => {
-                    format!(
-                        "`{}` follows the position after {after}; delay the position along with its window",
-                        name(output)
-                    )
+                Cause::Position if is_later => {
+                    format!("follows the position after {after}; delay the position along with its window")
                 }
-                Cause::Valid if delay < latency => {
-                    format!(
-                        "`{}` follows `valid` after {after}; the pipeline must go on while `valid` is low",
-                        name(output)
-                    )
+                Cause::Valid if is_later => {
+                    format!("follows `valid` after {after}; the pipeline must go on while `valid` is low")
                 }
-                Cause::IdleWindow(input)
-                    if !effects.contains(&Effect { cause: Cause::Window(input), output, delay: latency }) =>
-                {
+                Cause::IdleWindow(input) if !follows_own(input) => {
                     format!(
-                        "`{}` takes `{}` from {after} before, whether or not that was a window, and not from its own",
-                        name(output),
+                        "takes `{}` from {after} before, whether or not that was a window, and not its own",
                         name(input)
                     )
                 }
                 _ => return None,
-            })
+            };
+            Some(format!("`{}` {predicate}", name(output)))
         })
     }
 }
