@@ -122,6 +122,7 @@ fn a_kernel_that_misbehaves_is_named_and_the_next_job_is_right() {
 fn verify_passes_every_example() {
     for name in ["sobel", "blur", "gemm", "conv2d", "heat3d", "histogram", "fir", "transpose", "threshold", "saxpy"] {
         let design = Design::load(in_project(&format!("examples/{name}/design.toml"))).unwrap();
+        assert_eq!(design.warnings(), [""; 0], "{name}");
         let failure = Verification { jobs: 6, ..Verification::default() }
             .run(&design, &common::options(Profile::Hostile, 1), || ())
             .unwrap();

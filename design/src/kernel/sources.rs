@@ -8,7 +8,7 @@ use std::{fs, thread};
 use tilewright_eda::{EdaError, Library, Module, Port, SourceFiles, Sources, Warning, stub, verilog_of_crate};
 
 use super::literal::{Literal, literals};
-use super::warnings::{check_values_hold, shown};
+use super::warnings::{check_values_hold, is_about_a_core, shown};
 use super::{Attachment, FloatCore, Interface, KernelTable, Role, Wiring, cores};
 use crate::error::Invalid;
 use crate::{KernelCycles, names};
@@ -93,7 +93,8 @@ impl VerilogKernel {
         };
         let (ports, warnings) =
             kernel.with_module(&kernel.simulated, |module| module.elaborate()).map_err(in_sources)?;
-        let warnings = [of_crate, kernel.simulated.warnings.clone(), warnings].concat();
+        let mut warnings = [of_crate, kernel.simulated.warnings.clone(), warnings].concat();
+        warnings.retain(|warning| !is_about_a_core(warning, &kernel.cores));
         warnings.iter().try_for_each(|warning| check_values_hold(table, warning))?;
         kernel.warnings = shown(warnings, table.rust_crate.is_some() || kernel.is_from_vitis());
         Ok((kernel, ports, for_synthesis))

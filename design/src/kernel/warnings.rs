@@ -2,8 +2,8 @@
 
 use tilewright_eda::Warning;
 
-use super::KernelTable;
 use super::literal::Literals;
+use super::{FloatCore, KernelTable};
 use crate::error::Invalid;
 
 /// More than this hide the first, which is often the cause of the rest.
@@ -29,6 +29,12 @@ pub(super) fn check_values_hold(table: &KernelTable, warning: &Warning) -> Resul
         )),
         None => Ok(()),
     }
+}
+
+/// Whether it is about a pin that one of `cores` may well lack. Its stand-in has every pin that such a core can have.
+pub(super) fn is_about_a_core(warning: &Warning, cores: &[FloatCore]) -> bool {
+    let mut pins = cores.iter().flat_map(FloatCore::ports);
+    warning.code == "PINMISSING" && pins.any(|pin| warning.message.ends_with(&format!("'{}'", pin.name)))
 }
 
 /// The lines to show. A tool that writes Verilog, such as Vitis or Rust-HDL, cuts off bits on purpose all the time.
