@@ -191,10 +191,7 @@ impl Memory {
     fn match_writes(&mut self) {
         let unmatched = self.beats.len() - self.matched_beats;
         if let Some(request) = self.addresses.pop_front_if(|request| request.beats as usize <= unmatched) {
-            for (beat, number) in self.beats.range(self.matched_beats..).zip(0..request.beats) {
-                let address = request.address.wrapping_add(number * request.beat_bytes);
-                self.tape.write_beat(address, &beat.data[..request.beat_bytes as usize], beat.strobes);
-            }
+            self.tape.write_burst(&request, self.beats.range(self.matched_beats..));
             let (due, response) = (self.due(), matches!(self.tape, Tape::Playing(_)).then_some(Response::Okay));
             self.answers.push_back(Answer { due, request, response });
             if self.mood.writes_early {

@@ -7,6 +7,8 @@ use std::collections::VecDeque;
 
 use tilewright_model::registers::{Register, Status};
 
+use crate::axi::{Request, WriteBeat};
+
 /// Something that the host did.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum HostEvent {
@@ -66,10 +68,14 @@ pub(crate) enum Tape {
 }
 
 impl Tape {
-    pub fn write_beat(&mut self, address: u64, data: &[u8], strobes: u64) {
+    /// `beats` start with those of `request`.
+    pub fn write_burst<'a>(&mut self, request: &Request, beats: impl Iterator<Item = &'a WriteBeat>) {
         let (Self::Recording(Stretch { writes, .. }) | Self::Playing(Playback { writes, .. })) = self else { return };
-        writes.extend(address.to_le_bytes());
-        writes.extend(data.iter().enumerate().map(|(lane, &byte)| if strobes >> lane & 1 == 1 { byte } else { 0 }));
+        for (WriteBeat { data, strobes, .. }, number) in beats.zip(0..request.beats) {
+            writes.extend(request.address.wrapping_add(number * request.beat_bytes).to_le_bytes());
+            let lanes = data[..request.beat_bytes as usize].iter().enumerate();
+            writes.extend(lanes.map(|(lane, &byte)| if strobes >> lane & 1 == 1 { byte } else { 0 }));
+        }
     }
 }
 
