@@ -58,7 +58,7 @@ impl Bench {
         let mut bench = Self::around(build.start(options)?, build, options, Tape::Off);
         bench.stop().map_or(Ok(()), |stop| Err(EdaError::from(stop)))?;
         // The rest of a memory may well be zeros, which no noise shows up.
-        build.library.files().new_shortfalls().iter().for_each(|shortfall| (options.on_warning)(shortfall));
+        build.model.files().new_shortfalls().iter().for_each(|shortfall| (options.on_warning)(shortfall));
         bench.noise_check = NoiseCheck::new(build, options);
         if bench.noise_check.is_some() {
             bench.memory.tape = Tape::Recording(Stretch::default());

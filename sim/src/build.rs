@@ -15,9 +15,9 @@ use crate::{Options, SimError};
 #[derive(Clone)]
 pub struct Build {
     pub(crate) design: Arc<Design>,
-    pub(crate) library: Library,
+    pub(crate) model: Library,
     recording: Option<Recording>,
-    /// Around a kernel of the user's, what the noise in each of the library's variables would mean in a result.
+    /// Around a kernel of the user's, what the noise in each of the model's variables would mean in a result.
     /// `None` is a flag of the engine, which starts low as it does in an FPGA. Noise there would give the kernel a
     /// window or a beat before the first reset, and no board does that.
     pub(crate) unknowns: Option<Arc<[Option<Unknown>]>>,
@@ -30,7 +30,7 @@ impl Build {
         let is_users = design.kernel.verilog().is_some();
         let instruments = Instruments { probe: options.records_timeline, unknowns: is_users };
         let build = Self::of_circuit(design, tilewright_hdl::generate_with(design, instruments)?, options)?;
-        let unknowns = build.library.variables().iter().map(|variable| {
+        let unknowns = build.model.variables().iter().map(|variable| {
             Some(Unknown::at(design, &variable.path)).filter(|unknown| *unknown != Unknown::Idle || variable.bits > 1)
         });
         Ok(Self { unknowns: is_users.then(|| unknowns.collect()), ..build })
@@ -44,11 +44,11 @@ impl Build {
         sources.append(&tilewright_hdl::core_models(design)?);
         let rtl = Rtl { top: &circuit.top, verilog: &circuit.verilog, sources: &sources };
         let model = Model { rtl, clock: &circuit.ports[0].name, ports: &circuit.ports, recording, is_optimized: true };
-        Ok(Self { design: design.clone().into(), library: model.build(options.on_build)?, recording, unknowns: None })
+        Ok(Self { design: design.clone().into(), model: model.build(options.on_build)?, recording, unknowns: None })
     }
 
     pub(crate) fn has_probe(&self) -> bool {
-        self.library.ports().iter().any(|port| port.name == tilewright_hdl::PROBE)
+        self.model.ports().iter().any(|port| port.name == tilewright_hdl::PROBE)
     }
 
     /// The instance whose results the user gets.
@@ -58,13 +58,13 @@ impl Build {
         }
         let record = options.record.as_ref().map(|(_, path)| record_path(path)).transpose()?;
         let noise = &|variable| self.unless_flag(variable, Noise::Random);
-        Ok(self.library.start(Start { seed: options.seed, noise, is_silent: false, record: record.as_deref() }))
+        Ok(self.model.start(Start { seed: options.seed, noise, is_silent: false, record: record.as_deref() }))
     }
 
     /// One that nobody hears of, with other `noise`.
     pub(crate) fn start_twin(&self, seed: u64, noise: impl Fn(usize) -> Noise) -> Instance {
         let noise = &|variable| self.unless_flag(variable, noise(variable));
-        self.library.start(Start { seed, noise, is_silent: true, record: None })
+        self.model.start(Start { seed, noise, is_silent: true, record: None })
     }
 
     fn unless_flag(&self, variable: usize, noise: Noise) -> Noise {

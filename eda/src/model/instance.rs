@@ -82,7 +82,7 @@ pub struct Start<'a> {
 /// A running model. Its inputs start low.
 pub struct Instance {
     handle: Handle,
-    library: Library,
+    model: Library,
     opener: *mut Opener,
     stop: Option<Stop>,
 }
@@ -150,7 +150,7 @@ impl Library {
         let handle = unsafe {
             (self.functions.open)(start.seed, noise.as_ptr(), noise.len(), start.is_silent, find_file, opener, record)
         };
-        let mut instance = Instance { handle, library: self.clone(), opener, stop: None };
+        let mut instance = Instance { handle, model: self.clone(), opener, stop: None };
         for (index, port) in self.ports.iter().enumerate().filter(|(_, port)| port.is_input) {
             instance.set(index, &vec![0; port.bits.div_ceil(8) as usize]);
         }
@@ -184,19 +184,19 @@ impl Instance {
     ///
     /// If there is no such port.
     pub unsafe fn pin(&self, name: &str) -> Pin {
-        self.pin_at(self.library.ports.iter().position(|port| port.name == name).expect("the model has this port"))
+        self.pin_at(self.model.ports.iter().position(|port| port.name == name).expect("the model has this port"))
     }
 
     fn pin_at(&self, index: usize) -> Pin {
-        let bits = self.library.ports[index].bits;
+        let bits = self.model.ports[index].bits;
         let bytes = if bits > 64 { 4 * bits.div_ceil(32) } else { bits.div_ceil(8).next_power_of_two() };
         // SAFETY: the handle is open, and the model has this port.
-        Pin { address: unsafe { (self.library.functions.port)(self.handle, index) }, bytes: bytes as usize }
+        Pin { address: unsafe { (self.model.functions.port)(self.handle, index) }, bytes: bytes as usize }
     }
 
     /// Drives the port at `index` with the little-endian `value`, cut or filled with zeros to its width.
     pub fn set(&mut self, index: usize, value: &[u8]) {
-        let (pin, bits) = (self.pin_at(index), self.library.ports[index].bits as usize);
+        let (pin, bits) = (self.pin_at(index), self.model.ports[index].bits as usize);
         let mut bytes = value[..value.len().min(bits.div_ceil(8))].to_vec();
         bytes.resize(pin.bytes, 0);
         // Verilator counts on zeros above a port's top bit.
@@ -215,14 +215,14 @@ impl Instance {
     /// Lets the model's assertions stop it, and lets it print. Until this is called, only its initial blocks can.
     pub fn listen(&mut self) {
         // SAFETY: the handle is open.
-        unsafe { (self.library.functions.listen)(self.handle) }
+        unsafe { (self.model.functions.listen)(self.handle) }
     }
 
     /// Runs to the next rising edge.
     #[inline]
     pub fn cycle(&mut self) -> Result<(), Stop> {
         // SAFETY: the handle is open.
-        match unsafe { (self.library.functions.cycle)(self.handle) } {
+        match unsafe { (self.model.functions.cycle)(self.handle) } {
             0 => Ok(()),
             kind => {
                 let stop = self.explain(kind);
@@ -240,7 +240,7 @@ impl Instance {
     #[cold]
     fn explain(&self, kind: u8) -> Stop {
         // SAFETY: the handle is open, its reason is a C string, and no cycle is using the opener.
-        let (reason, opener) = unsafe { (CStr::from_ptr((self.library.functions.reason)(self.handle)), &*self.opener) };
+        let (reason, opener) = unsafe { (CStr::from_ptr((self.model.functions.reason)(self.handle)), &*self.opener) };
         match (kind, reason.to_string_lossy().into_owned(), &opener.answer) {
             (1, reason, _) => Stop::Assertion(reason),
             (2, ..) => Stop::EndlessLoop,
@@ -255,7 +255,7 @@ impl Drop for Instance {
     fn drop(&mut self) {
         // SAFETY: the handle is open, and neither it nor the opener is used again.
         unsafe {
-            (self.library.functions.close)(self.handle);
+            (self.model.functions.close)(self.handle);
             drop(Box::from_raw(self.opener));
         }
     }

@@ -38,12 +38,12 @@ pub const PCI_DEVICE: u16 = 0x711e;
 /// # use tilewright_host::{DmaMemory, Registers, Transport, TransportError, Wake};
 /// struct Unchecked;
 /// # impl Registers for Unchecked {
-/// #     fn read(&self, _: u32) -> Result<u32, TransportError> { todo!() }
-/// #     unsafe fn write(&self, _: u32, _: u32) -> Result<(), TransportError> { todo!() }
+/// #     fn read(&self, _: u32) -> Result<u32, TransportError> { unreachable!() }
+/// #     unsafe fn write(&self, _: u32, _: u32) -> Result<(), TransportError> { unreachable!() }
 /// # }
 /// impl Transport for Unchecked {
-///     fn allocate(&self, _: usize, _: u32) -> Result<Box<dyn DmaMemory>, TransportError> { todo!() }
-///     fn wait(&self, _: std::time::Duration) -> Result<Wake, TransportError> { todo!() }
+///     fn allocate(&self, _: usize, _: u32) -> Result<Box<dyn DmaMemory>, TransportError> { unreachable!() }
+///     fn wait(&self, _: std::time::Duration) -> Result<Wake, TransportError> { unreachable!() }
 /// }
 /// ```
 pub unsafe trait Transport: Registers + Send + Sync {

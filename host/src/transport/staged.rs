@@ -18,8 +18,8 @@ use crate::{DmaMemory, TransportError};
 /// impl Remote for Unchecked {
 ///     fn bus_address(&self) -> u64 { 0 }
 ///     fn words(&self) -> usize { usize::MAX }
-/// #   unsafe fn read(&self, _: usize, _: &mut [u32]) -> Result<(), TransportError> { todo!() }
-/// #   unsafe fn write(&self, _: usize, _: &[u32]) -> Result<(), TransportError> { todo!() }
+/// #   unsafe fn read(&self, _: usize, _: &mut [u32]) -> Result<(), TransportError> { unreachable!() }
+/// #   unsafe fn write(&self, _: usize, _: &[u32]) -> Result<(), TransportError> { unreachable!() }
 /// }
 /// ```
 pub unsafe trait Remote: Send + Sync {

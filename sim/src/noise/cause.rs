@@ -19,7 +19,7 @@ pub(super) fn find(build: &Build, options: &Options, noise: Noise, tape: &[Arc<S
         let is_own = matches!(unknown, Some(Unknown::InKernel(_))) || variable.path.is_empty();
         Some((unknown.clone()?, is_own.then_some(variable.kind)))
     };
-    let of_variable = Vec::from_iter(build.unknowns.as_ref()?.iter().zip(build.library.variables()).map(suspect));
+    let of_variable = Vec::from_iter(build.unknowns.as_ref()?.iter().zip(build.model.variables()).map(suspect));
     let suspects = Vec::from_iter(of_variable.iter().flatten().unique());
     let ranks = Vec::from_iter(
         of_variable.iter().map(|own| suspects.iter().position(|&suspect| Some(suspect) == own.as_ref())),
@@ -35,7 +35,7 @@ pub(super) fn find(build: &Build, options: &Options, noise: Noise, tape: &[Arc<S
 }
 
 fn describe(build: &Build, (unknown, kind): &Suspect) -> String {
-    let (operands, short_files) = (&build.design.card.operands, build.library.files().shortfalls().join(", and "));
+    let (operands, short_files) = (&build.design.card.operands, build.model.files().shortfalls().join(", and "));
     match (unknown, kind) {
         (_, Some(VariableKind::UnknownInFile)) => "a memory file has x or z in a word that the kernel uses".into(),
         (_, Some(VariableKind::DivisionByZero)) => "the kernel divides by zero, and uses what that gives".into(),
@@ -75,5 +75,5 @@ fn describe(build: &Build, (unknown, kind): &Suspect) -> String {
 pub(super) fn guess(build: &Build) -> String {
     let usual =
         ["a register without a reset", "an output that is not written", "a read outside a tile"].map(String::from);
-    format!("look for these: {}", build.library.files().shortfalls().into_iter().chain(usual).join("; "))
+    format!("look for these: {}", build.model.files().shortfalls().into_iter().chain(usual).join("; "))
 }
