@@ -7,8 +7,8 @@ use std::{env, fs};
 use fastrand::Rng;
 use tilewright_design::{Design, KernelCycles, Timing};
 use tilewright_eda::Tool;
+use tilewright_explore::predict::Predictor;
 use tilewright_model::Job;
-use tilewright_sim::predict::Predictor;
 
 /// Icarus is given the Verilog of every seed that is a multiple of this.
 const COMPILE_EVERY: u64 = 8;

@@ -9,8 +9,8 @@ use common::{
 };
 use ndarray::{Array1, Array2, Array3, arr0};
 use tilewright_design::Design;
+use tilewright_explore::verify::Verification;
 use tilewright_sim::Profile;
-use tilewright_sim::verify::Verification;
 
 #[test]
 fn partitioned_arrays_with_two_ports() {

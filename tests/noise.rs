@@ -5,8 +5,8 @@ mod common;
 use common::{PATIENCE, design, open, options};
 use ndarray::Array1;
 use tilewright_design::Design;
+use tilewright_explore::verify::Verification;
 use tilewright_host::{Device, Error};
-use tilewright_sim::verify::Verification;
 use tilewright_sim::{Build, MemoryFault, Options, Profile, Simulator};
 
 fn noisy(interface: &str, scheme: &str) -> Design {

@@ -4,10 +4,10 @@ mod common;
 
 use common::{PATIENCE, design, in_project, open, options, raw_copy};
 use tilewright_design::{Design, KernelCycles};
+use tilewright_explore::predict::{Bottleneck, Predictor, block_rams, kernel_cycles};
+use tilewright_explore::tune::{Space, Trial, frontier};
 use tilewright_host::{Halo, JobBuilder, Shape};
 use tilewright_model::{Job, Scheme};
-use tilewright_sim::predict::{Bottleneck, Predictor, block_rams, kernel_cycles};
-use tilewright_sim::tune::{Space, Trial, frontier};
 use tilewright_sim::{Array, Header, Options, Profile};
 
 fn example(name: &str) -> Design {

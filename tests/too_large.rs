@@ -4,9 +4,9 @@ mod common;
 
 use common::{assert_copies, design, hostile, raw_design, tilewright};
 use tilewright_design::{KernelCycles, Timing};
+use tilewright_explore::predict::Predictor;
+use tilewright_explore::verify::{Pins, Verification};
 use tilewright_model::{Element, Job, Shape};
-use tilewright_sim::predict::Predictor;
-use tilewright_sim::verify::{Pins, Verification};
 use tilewright_sim::{Header, Options, SimError};
 
 const WIDE_COPY: &str = "bus.address_width = 64\ntiling.tile = { x = 8, y = 1 }\nkernel.builtin = 'copy'

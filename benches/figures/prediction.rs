@@ -6,10 +6,10 @@ use anyhow::{Context, Result};
 use fastrand::Rng;
 use rayon::prelude::*;
 use tilewright_design::{Design, Tiling, Timing};
+use tilewright_explore::predict::{Predictor, kernel_cycles};
+use tilewright_explore::tune::{Space, Trial};
 use tilewright_host::{Halo, Shape};
 use tilewright_model::{Axis, Plan, Scheme};
-use tilewright_sim::predict::{Predictor, kernel_cycles};
-use tilewright_sim::tune::{Space, Trial};
 use tilewright_sim::{Array, Header, Options, Profile};
 
 use crate::area::designs_for_ecp5;
@@ -118,7 +118,7 @@ pub fn block_rams() -> Result<String> {
     for (name, path, _) in &designs {
         let counted =
             number(&json_of(tilewright().arg("synth").arg(path).args(["--part=ecp5-85f", "--area-only"]))?, "bram");
-        let predicted = tilewright_sim::predict::block_rams(&Design::load(path)?)?;
+        let predicted = tilewright_explore::predict::block_rams(&Design::load(path)?)?;
         misses.extend(
             (predicted as f64 != counted)
                 .then(|| format!(" For {name} it is {predicted}, and Yosys counts {counted}.")),

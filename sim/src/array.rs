@@ -56,8 +56,8 @@ impl Array {
     }
 }
 
-/// Floats are small and exact, so that a kernel's sums stay finite.
-pub(crate) fn random_bits(element: Element, rng: &mut Rng) -> u64 {
+/// The bits of a random `element`. Floats are small and exact, so that a kernel's sums stay finite.
+pub fn random_bits(element: Element, rng: &mut Rng) -> u64 {
     let float = Number::Real(f64::from(rng.i32(-512..512)) / 128.0);
     element.encode(float).filter(|_| element.is_float()).unwrap_or_else(|| rng.u64(..) >> (64 - 8 * element.bytes()))
 }

@@ -47,6 +47,11 @@ impl Build {
         Ok(Self { design: design.clone().into(), model: model.build(options.on_build)?, recording, unknowns: None })
     }
 
+    /// The design that was built.
+    pub fn design(&self) -> &Design {
+        &self.design
+    }
+
     pub(crate) fn has_probe(&self) -> bool {
         self.model.ports().iter().any(|port| port.name == tilewright_hdl::PROBE)
     }

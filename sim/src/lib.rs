@@ -17,7 +17,6 @@ mod checker;
 mod host_memory;
 mod memory;
 mod noise;
-pub mod predict;
 mod profile;
 mod register_port;
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
@@ -27,12 +26,10 @@ mod store;
 mod tape;
 mod timeline;
 mod traffic;
-pub mod tune;
-pub mod verify;
 
 use std::path::{Path, PathBuf};
 
-pub use array::{Array, Header, Uploaded};
+pub use array::{Array, Header, Uploaded, random_bits};
 pub use build::Build;
 pub use host_memory::ensure_memory;
 pub use memory::Tally;
@@ -41,7 +38,7 @@ pub use profile::{ChannelOrder, Profile};
 pub use serve::serve;
 pub use simulator::Simulator;
 use tilewright_design::{Design, DesignError};
-pub use tilewright_eda::Recording;
+pub use tilewright_eda::{Recording, Stop};
 use tilewright_host::Device;
 pub use timeline::{Span, Timeline, Track, Work};
 pub use traffic::Burst;

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use tilewright_design::Design;
+use tilewright_eda::Stop;
 use tilewright_host::{DmaMemory, Error, Registers, Transport, TransportError, Wake};
 use tilewright_model::Plan;
 
@@ -64,6 +65,11 @@ impl Simulator {
     /// What the latest job did and when, if [`Options::records_timeline`] was set.
     pub fn timeline(&self) -> Option<Timeline> {
         Some(self.bench().recorder.as_ref()?.timeline())
+    }
+
+    /// Why the Verilated model has stopped, if it has.
+    pub fn stop(&self) -> Option<Stop> {
+        self.bench().stop()
     }
 
     pub(crate) fn bench(&self) -> MutexGuard<'_, Bench> {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use tilewright_design::Design;
-use tilewright_sim::predict::{Predictor, block_rams, kernel_cycles};
+use tilewright_explore::predict::{Predictor, block_rams, kernel_cycles};
 use tilewright_sim::{Options, Profile};
 
 use super::Report;

@@ -5,9 +5,9 @@ use std::fs;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use tilewright_design::{Design, Tiling};
+use tilewright_explore::predict::block_rams;
+use tilewright_explore::tune::{Candidate, Space, Trial, frontier};
 use tilewright_model::{Card, Job};
-use tilewright_sim::predict::block_rams;
-use tilewright_sim::tune::{Candidate, Space, Trial, frontier};
 
 use super::{Report, predict};
 use crate::job_files::JobFiles;

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
+use tilewright_explore::verify::{Case, Failure, Pins, Tolerance, Verification};
 use tilewright_model::{Card, Direction, Shape};
 use tilewright_sim::Profile;
-use tilewright_sim::verify::{Case, Failure, Pins, Tolerance, Verification};
 
 use super::Report;
 use crate::arguments::{DesignArguments, Named, SimArguments};

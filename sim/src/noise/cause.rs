@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
+use indexmap::IndexSet;
 use tilewright_eda::{Noise, VariableKind};
 use tilewright_hdl::Unknown;
 
@@ -20,7 +20,7 @@ pub(super) fn find(build: &Build, options: &Options, noise: Noise, tape: &[Arc<S
         Some((unknown.clone()?, is_own.then_some(variable.kind)))
     };
     let of_variable = Vec::from_iter(build.unknowns.as_ref()?.iter().zip(build.model.variables()).map(suspect));
-    let suspects = Vec::from_iter(of_variable.iter().flatten().unique());
+    let suspects = Vec::from_iter(IndexSet::<_>::from_iter(of_variable.iter().flatten()));
     let ranks = Vec::from_iter(
         of_variable.iter().map(|own| suspects.iter().position(|&suspect| Some(suspect) == own.as_ref())),
     );
@@ -75,5 +75,5 @@ fn describe(build: &Build, (unknown, kind): &Suspect) -> String {
 pub(super) fn guess(build: &Build) -> String {
     let usual =
         ["a register without a reset", "an output that is not written", "a read outside a tile"].map(String::from);
-    format!("look for these: {}", build.model.files().shortfalls().into_iter().chain(usual).join("; "))
+    format!("look for these: {}", [build.model.files().shortfalls(), usual.into()].concat().join("; "))
 }

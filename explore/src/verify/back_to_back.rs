@@ -2,10 +2,10 @@
 
 use fastrand::Rng;
 use tilewright_model::Card;
+use tilewright_sim::{Array, Build, Options, SimError};
 
 use super::trial::{Problem, Trial};
 use super::{Case, Data, Verification};
-use crate::{Array, Build, Options, SimError};
 
 impl Verification {
     /// Runs the job as `case` says.
@@ -21,8 +21,9 @@ impl Verification {
             return Ok(run(&[(case, data)])?.map_err(|(_, problem)| problem));
         }
         // The kernel may rightly refuse random data or parameters that the user has not asked for. The job then follows itself.
-        let after_other =
-            self.other_job(&build.design.card, case).map(|(other, its_data)| run(&[(&other, &its_data), (case, data)]));
+        let after_other = self
+            .other_job(&build.design().card, case)
+            .map(|(other, its_data)| run(&[(&other, &its_data), (case, data)]));
         let outcome = match after_other.transpose()? {
             None | Some(Err((0, _))) => run(&[(case, data), (case, data)])?,
             Some(outcome) => outcome,
@@ -37,7 +38,7 @@ impl Verification {
         let params = card.params.iter().zip(own).enumerate().map(|(index, (param, own))| {
             // A neighbour is more likely to be a value that the kernel was written for.
             let neighbour = param.element.encode(own).filter(|_| rng.bool()).map(|bits| bits ^ 1);
-            let bits = neighbour.unwrap_or_else(|| crate::array::random_bits(param.element, &mut rng));
+            let bits = neighbour.unwrap_or_else(|| tilewright_sim::random_bits(param.element, &mut rng));
             self.params.get(index).copied().flatten().or(Some(param.element.decode(bits)))
         });
         let other = Self { params: params.collect(), ..Self::default() };

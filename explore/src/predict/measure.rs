@@ -5,9 +5,9 @@ use std::time::Duration;
 use tilewright_design::{Design, Interface, KernelCycles};
 use tilewright_host::Device;
 use tilewright_model::{Plan, Shape};
+use tilewright_sim::{Array, Header, Options, Profile, SimError};
 
 use super::Predictor;
-use crate::{Array, Header, Options, Profile, SimError};
 
 /// The steps of each job that is timed.
 const STEPS: u32 = 6;
@@ -21,8 +21,10 @@ pub fn kernel_cycles(design: &Design, options: &Options) -> Result<(KernelCycles
         Some((Some(declared), _)) => Ok((declared, false)),
         None | Some((_, Interface::Window { .. })) => Ok((KernelCycles::default(), false)),
         Some(_) => {
-            let device =
-                crate::open_with(design, &Options { memory: Profile::Near, checks_noise: false, ..options.clone() })?;
+            let device = tilewright_sim::open_with(
+                design,
+                &Options { memory: Profile::Near, checks_noise: false, ..options.clone() },
+            )?;
             Ok((Probe { design, device }.measure()?, true))
         }
     }

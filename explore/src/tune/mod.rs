@@ -6,9 +6,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use tilewright_design::{Design, Tiling};
 use tilewright_model::{Axis, Job, Order, Scheme, Shape};
+use tilewright_sim::SimError;
 pub use trial::Trial;
 
-use crate::SimError;
 use crate::predict::{Prediction, Predictor, block_rams};
 
 /// More tiles than this are thinned out, so that a search takes seconds.

@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use tilewright_design::Design;
 use tilewright_host::Number;
 use tilewright_model::Direction;
+use tilewright_sim::{Array, Header, Options, SimError};
 
 use super::Candidate;
 use crate::verify::Tolerance;
-use crate::{Array, Header, Options, SimError};
 
 /// A run holds each array on the device, and an output once more as its result.
 const COPIES_IN_A_RUN: u64 = 2;
@@ -93,7 +93,7 @@ impl<'a> Trial<'a> {
     }
 
     fn run(&self, design: &Design) -> Result<(u64, Vec<Array>), SimError> {
-        let device = crate::open_with(design, &self.options)?;
+        let device = tilewright_sim::open_with(design, &self.options)?;
         let (job, outputs) = Array::job(&device, &self.arrays, self.params.iter().copied(), None)?;
         let cycles = job.submit()?.wait(Duration::MAX)?.cycles;
         Ok((cycles, outputs.iter().map(|output| output.download()).collect::<Result<_, _>>()?))

@@ -3,9 +3,9 @@
 use fastrand::Rng;
 use tilewright_host::Error;
 use tilewright_model::{Axis, Card, Direction, MAX_RANK, Shape};
+use tilewright_sim::{Header, Profile};
 
 use super::Verification;
-use crate::{Header, Profile};
 
 /// A random job spans up to this many of the design's tiles on an axis.
 const MOST_TILES_ACROSS: u32 = 3;

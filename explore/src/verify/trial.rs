@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use tilewright_eda::Stop;
 use tilewright_host::{Device, Error};
+use tilewright_sim::{Array, Build, Options, SimError, Simulator, Stop};
 
 use super::{Case, Data};
-use crate::{Array, Build, Options, SimError, Simulator};
 
 /// What is wrong with a job, in words.
 #[derive(Clone, Debug)]
@@ -61,7 +60,7 @@ impl Trial {
         let kind = match error {
             Error::Hang { .. } => Problem::Hang,
             Error::Transport(cause) if matches!(cause.downcast_ref(), Some(SimError::Noise(_))) => Problem::Noise,
-            _ if self.simulator.bench().stop() == Some(Stop::EndlessLoop) => Problem::EndlessLoop,
+            _ if self.simulator.stop() == Some(Stop::EndlessLoop) => Problem::EndlessLoop,
             _ => Problem::Fault,
         };
         kind(error.to_string())

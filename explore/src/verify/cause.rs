@@ -1,10 +1,10 @@
 //! The likely cause of a failure. Shrinking has taken from its case all that it does not need, so what is left tells.
 
 use tilewright_design::{Design, Interface};
+use tilewright_sim::Profile;
 
 use super::Case;
 use super::trial::Problem;
-use crate::Profile;
 
 pub(super) fn explained(design: &Design, case: &Case, problem: &Problem) -> String {
     let (words, otherwise) = match problem {

@@ -1,8 +1,7 @@
 //! Whether two results are the same.
 
 use tilewright_host::Number;
-
-use crate::Array;
+use tilewright_sim::Array;
 
 /// Two numbers agree if they differ by at most `absolute + relative * |reference|`. NaN agrees with NaN.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -15,9 +15,9 @@ use fastrand::Rng;
 use tilewright_design::Design;
 use tilewright_host::Number;
 use tilewright_model::{Card, Direction};
+use tilewright_sim::{Array, Build, Header, Options, Profile, SimError};
 
 use self::trial::{Problem, Trial};
-use crate::{Array, Build, Header, Options, Profile, SimError};
 
 /// Until a failure has been shrunk, a bus that is idle for this long is taken for a hang. The smallest job then gets
 /// all the time that the options allow, so that a hang costs that time once.
@@ -112,7 +112,7 @@ impl Verification {
     ) -> Result<(Case, Problem), SimError> {
         // Each try at an endless loop would take seconds.
         'smaller: while !matches!(problem, Problem::EndlessLoop(_)) {
-            for simpler in self.simpler_cases(&build.design.card, &case) {
+            for simpler in self.simpler_cases(&build.design().card, &case) {
                 if let Some(found) = self.judge(build, options, &simpler)? {
                     (case, problem) = (simpler, found);
                     continue 'smaller;
@@ -125,7 +125,7 @@ impl Verification {
 
     /// What is wrong with the job of `case`, if anything.
     fn judge(&self, build: &Build, options: &Options, case: &Case) -> Result<Option<Problem>, SimError> {
-        let (card, data) = (&build.design.card, self.data(&build.design.card, case)?);
+        let (card, data) = (&build.design().card, self.data(&build.design().card, case)?);
         let plain = Case {
             seed: !case.seed,
             tile: card.tile(),
@@ -183,7 +183,7 @@ impl Verification {
 
     fn param_values(&self, card: &Card, rng: &mut Rng) -> Vec<Number> {
         let values = card.params.iter().enumerate().map(|(index, param)| {
-            let bits = param.default.unwrap_or_else(|| crate::array::random_bits(param.element, rng));
+            let bits = param.default.unwrap_or_else(|| tilewright_sim::random_bits(param.element, rng));
             self.params.get(index).copied().flatten().unwrap_or(param.element.decode(bits))
         });
         values.collect()
