@@ -1,5 +1,6 @@
 //! The rules of a job: from what a program asks for to a plan that the engine can follow.
 
+mod binding;
 mod error;
 mod placement;
 mod rules;
@@ -8,10 +9,11 @@ mod tests;
 
 use alloc::vec::Vec;
 
+pub use binding::Binding;
 pub use error::JobError;
 pub use placement::Placement;
 
-use crate::{Card, Halo, Layout, MAX_RANK, Number, Offset, Order, Shape, Tensor, Tile, Tiler};
+use crate::{Card, Layout, MAX_RANK, Number, Offset, Order, Shape, Tensor, Tile, Tiler};
 
 /// What a program asks for. Whatever is `None` comes from the design.
 #[derive(Clone, Debug, Default)]
@@ -26,23 +28,6 @@ pub struct Job {
     pub tile: Option<Shape>,
     /// The loop order.
     pub order: Option<Order>,
-}
-
-/// The tensor that stands for an operand.
-#[derive(Clone, Copy, Debug)]
-pub struct Binding {
-    /// The tensor, on the operand's own axes and at its bus address.
-    pub tensor: Tensor,
-    /// Where the region or tile lies for this tensor, on the job's axes, if not where it lies for the others.
-    pub offset: Option<Offset>,
-    /// The halo of a raw input.
-    pub halo: Option<Halo>,
-}
-
-impl From<Tensor> for Binding {
-    fn from(tensor: Tensor) -> Self {
-        Self { tensor, offset: None, halo: None }
-    }
 }
 
 /// The part of its tensors that a job works on.

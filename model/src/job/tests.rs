@@ -3,7 +3,7 @@ use alloc::vec;
 
 use super::*;
 use crate::card::tests::{operand, stencil_card};
-use crate::{Axis, Direction, Fill, Format, KernelKind, Layout, Padding, PositionPort};
+use crate::{Axis, Direction, Fill, Format, Halo, KernelKind, Layout, Padding, PositionPort};
 
 fn dense(address: u64, shape: [u32; 2]) -> Tensor {
     Tensor { address, shape: shape.into(), layout: Layout::dense(1, shape.into()) }
