@@ -8,6 +8,7 @@ mod error;
 mod lint;
 mod model;
 mod ports;
+mod process;
 mod route;
 mod rust_hdl;
 mod sources;

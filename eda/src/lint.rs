@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::sources::GENERATED;
+/// The file that modules of our own are said to come from. Its warnings are not the user's business.
+pub(crate) const GENERATED: &str = "generated.v";
 
 static WARNING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^%Warning-(?<code>\w+): (?<file>.*?):(?<line>\d+):(?:\d+:)? (?<message>.*)(?<details>(?:\n .*)*)")

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
 
+use super::Library;
 use super::instrument::instrument;
-use super::{LOOP_SECONDS, Library};
+use super::stop::LOOP_SECONDS;
 use crate::error::{At, read_report};
 use crate::{EdaError, Port, Rtl, Tool, cache};
 
@@ -16,7 +17,7 @@ const HOOKS: &str = include_str!("hooks.h");
 const INSTRUMENT: &str = include_str!("instrument.rs");
 const SHIM: &str = include_str!("shim.cpp");
 /// The delays and lint of a user's kernel must not stop a build. The shim counts time in these picoseconds.
-pub(crate) const LENIENCE: &str = "--no-timing -Wno-fatal --timescale-override 1ps/1ps";
+pub(super) const LENIENCE: &str = "--no-timing -Wno-fatal --timescale-override 1ps/1ps";
 const VERILATOR_FLAGS: &str = "--cc --prefix Vdut --Mdir obj -Wno-lint -Wno-style --assert -O3 --x-assign unique --x-initial unique --output-split 0";
 /// Hidden symbols let several models live in one process. What a kernel prints stays off standard output.
 const COMPILER_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w -pthread -DVL_TIME_CONTEXT -DVL_USER_WARN -DVL_USER_FATAL -DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)";

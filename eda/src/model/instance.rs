@@ -7,7 +7,7 @@ use std::path::Path;
 use std::ptr;
 use std::sync::Arc;
 
-use super::{LOOP_SECONDS, Variable};
+use super::{Stop, Variable};
 use crate::sources::{DataFiles, Memory};
 use crate::{EdaError, Port};
 
@@ -25,26 +25,6 @@ pub enum Noise {
     Inverted,
     /// Zeros, as in an FPGA that has just been configured.
     Zeros,
-}
-
-/// Why a simulation cannot go on.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages say it")]
-pub enum Stop {
-    #[error("{0}")]
-    Assertion(String),
-    #[error(
-        "a loop in the kernel has run for {LOOP_SECONDS} seconds within one clock cycle, as one does whose counter lacks the bits to reach its limit"
-    )]
-    EndlessLoop,
-    #[error("the kernel has a combinational loop that never settles")]
-    CombinationalLoop,
-    #[error("{0}")]
-    MissingFile(String),
-    #[error("{0}")]
-    BadFile(String),
-    #[error("{0}")]
-    Other(String),
 }
 
 /// A model that has been compiled and loaded. Any number of instances can start from it.

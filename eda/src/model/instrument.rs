@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
-use crate::ports::demangled;
+use super::names::demangled;
 
 static NOISE: LazyLock<Regex> = LazyLock::new(|| {
     let function = r"^\S.*? Vdut_(?<class>\w+?)___(?:ctor|eval|stl|ico|act|nba)\w*\(.*\{$";

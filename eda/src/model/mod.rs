@@ -5,14 +5,14 @@
 
 mod alone;
 mod build;
+mod elaborate;
 mod instance;
 mod instrument;
+mod names;
+mod stop;
 
 pub use alone::Module;
-pub(crate) use build::LENIENCE;
 pub use build::{Model, Recording};
-pub use instance::{Instance, Library, Noise, Pin, Start, Stop};
+pub use instance::{Instance, Library, Noise, Pin, Start};
 pub use instrument::{Variable, VariableKind};
-
-/// A loop that takes longer within one clock cycle is taken to be endless.
-const LOOP_SECONDS: u32 = 3;
+pub use stop::Stop;

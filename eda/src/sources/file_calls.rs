@@ -8,8 +8,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::string_literal;
-use super::tokens::{Token, span, tokens};
+use super::tokens::{Token, span, string_literal, tokens};
 
 #[derive(Clone, Debug)]
 pub(super) struct FileCall {

@@ -12,12 +12,14 @@ use std::path::{self, Path, PathBuf};
 
 pub use data_files::DataFiles;
 pub(crate) use memory_file::Memory;
+pub use tokens::string_literal;
 
 use self::data_files::SearchPath;
 use self::file_calls::{file_calls, numbered};
 use self::tokens::{edited, marked_file, tokens};
 use crate::error::At;
-use crate::{EdaError, Tool, Warning, cache, lint};
+use crate::lint::{self, GENERATED};
+use crate::{EdaError, Tool, Warning, cache};
 
 /// Where a user's Verilog is.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -149,27 +151,5 @@ impl Sources {
 
     pub(crate) fn write_data(&self, folder: &Path) -> Result<(), EdaError> {
         self.data.iter().try_for_each(|(name, contents)| cache::write(folder, name, contents))
-    }
-}
-
-/// The file that appended modules are said to come from.
-pub(crate) const GENERATED: &str = "generated.v";
-
-/// `text` as a Verilog string.
-pub fn string_literal(text: &str) -> String {
-    let escaped = text.bytes().map(|byte| match byte {
-        b'"' | b'\\' | b'`' | ..b' ' | 127.. => format!("\\{byte:03o}"),
-        _ => char::from(byte).into(),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_stays_text_in_a_string() {
-        assert_eq!(string_literal("a\"); $x `y\\\né"), r#""a\042); $x \140y\134\012\303\251""#);
     }
 }

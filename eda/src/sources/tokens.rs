@@ -53,3 +53,22 @@ pub(super) fn edited(text: &str, edits: impl IntoIterator<Item = (Range<usize>, 
     }
     result + &text[copied..]
 }
+
+/// `text` as a Verilog string.
+pub fn string_literal(text: &str) -> String {
+    let escaped = text.bytes().map(|byte| match byte {
+        b'"' | b'\\' | b'`' | ..b' ' | 127.. => format!("\\{byte:03o}"),
+        _ => char::from(byte).into(),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text_in_a_string() {
+        assert_eq!(string_literal("a\"); $x `y\\\né"), r#""a\042); $x \140y\134\012\303\251""#);
+    }
+}
