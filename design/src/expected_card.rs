@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use tilewright_model::{Axis, Card, Scheme};
 
-use crate::{Design, DesignError, DesignFile, Kernel, Reading};
+use crate::kernel::Reading;
+use crate::{Design, DesignError, DesignFile, Kernel};
 
 /// What a design file says that its card must be.
 ///

@@ -38,15 +38,18 @@ use error::{Invalid, in_range};
 pub use expected_card::{CardMismatch, ExpectedCard};
 use indexmap::IndexMap;
 pub use kernel::{
-    ArrayPin, Attachment, Builtin, FloatCore, FloatOperation, HlsArray, Interface, Kernel, Partition, Pin, Role,
-    SynthesisError, TileFact, VerilogKernel, Wiring,
+    ArrayPin, Builtin, FloatCore, FloatOperation, HlsArray, Interface, Kernel, Pin, Role, SynthesisError, TileFact,
+    VerilogKernel, Wiring,
 };
 pub use names::is_verilog_keyword;
+pub use operand::{Attachment, Partition};
 use serde::Deserialize;
 pub use tilewright_eda::Port;
 use tilewright_model::{Card, Direction, Scheme};
 pub use tiling::Tiling;
 pub use timing::Timing;
+
+use self::kernel::Reading;
 
 /// An accelerator that can be generated.
 #[derive(Clone, Debug, PartialEq)]
@@ -93,13 +96,6 @@ impl Default for LimitsTable {
     }
 }
 
-/// How much of a design to read.
-#[derive(Clone, Copy, PartialEq)]
-enum Reading {
-    Whole,
-    WithoutSources,
-}
-
 fn read(path: &Path) -> Result<String, DesignError> {
     fs::read_to_string(path).map_err(|cause| DesignError::Unreadable { path: path.into(), cause })
 }
@@ -140,7 +136,9 @@ impl Design {
 
     /// The same design with another tiling.
     pub fn with_tiling(&self, tiling: Tiling) -> Result<Self, DesignError> {
-        let card = tiling.applied_to(self).map_err(|invalid| invalid.in_file(Path::new(&self.card.name)))?;
+        let in_file = |invalid: Invalid| invalid.in_file(Path::new(&self.card.name));
+        let card = tiling.applied_to(&self.card, |axis| self.keeps_tile_on(axis)).map_err(in_file)?;
+        operand::check_buffers(&card).map_err(in_file)?;
         Ok(Self { card, ..self.clone() })
     }
 

@@ -8,15 +8,33 @@ use tilewright_model::{
 };
 
 use crate::error::{Invalid, in_range};
+use crate::names;
 use crate::param::{self, Value};
 use crate::tiling::find_axis;
-use crate::{Attachment, Partition, names};
 
 const MAX_CHANNELS: u32 = 1024;
 const MAX_SCALE: u32 = 1024;
 const MAX_BANKS: u32 = 256;
 /// A halo without names is ambiguous past x, y and z: the other axes are mostly batches.
 const MAX_BARE_HALO_RANK: usize = 3;
+
+/// How a kernel knows an operand.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attachment {
+    /// What the names of its ports start with.
+    pub port: String,
+    /// How an `hls` array is split.
+    pub partition: Option<Partition>,
+}
+
+/// A cyclic partition of an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Partition {
+    /// The operand's own axis that is split.
+    pub own: usize,
+    /// Into how many arrays.
+    pub banks: u32,
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

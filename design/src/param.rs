@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use tilewright_model::{Element, Fill, MAX_PARAMS, Number, Param};
+use tilewright_model::{Card, Element, Fill, MAX_PARAMS, Number, Param};
 
 use crate::error::{Invalid, list};
 use crate::names;
@@ -66,4 +66,18 @@ pub(crate) fn check_all(tables: IndexMap<String, ParamTable>) -> Result<Vec<Para
         Ok(Param { name, element, default })
     };
     tables.into_iter().map(param).collect()
+}
+
+pub(crate) fn check_params_are_used(card: &Card, has_port: impl Fn(usize) -> bool) -> Result<(), Invalid> {
+    let is_fill = |param| card.operands.iter().any(|operand| operand.fill == Some(Fill::Param(param)));
+    match (0..card.params.len())
+        .find(|&param| !has_port(param) && !is_fill(param))
+        .map(|param| &card.params[param].name)
+    {
+        Some(name) => Err(Invalid::new(
+            format!("param.{name}"),
+            format!("it would have no effect: the kernel has no input `{name}`, and no value or init names it"),
+        )),
+        None => Ok(()),
+    }
 }

@@ -9,7 +9,7 @@ use tilewright_model::{Axis, Card, Direction, MAX_BUFFER_BYTES, MAX_RANK, Order,
 use toml_edit::{Array, DocumentMut, Item, TomlError, Value};
 
 use crate::error::{Invalid, in_range, list};
-use crate::{Design, names, operand};
+use crate::names;
 
 /// The choices of `[tiling]` that change a job's speed and not its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,18 +108,17 @@ impl TilingTable {
 }
 
 impl Tiling {
-    pub(crate) fn applied_to(self, design: &Design) -> Result<Card, Invalid> {
-        let mut card =
-            Card { scheme: self.scheme, order: check_order(&design.card, self.order)?, ..design.card.clone() };
+    /// `keeps_tile_on` tells the axes on which the kernel takes no other tile.
+    pub(crate) fn applied_to(self, card: &Card, keeps_tile_on: impl Fn(usize) -> bool) -> Result<Card, Invalid> {
+        let mut card = Card { scheme: self.scheme, order: check_order(card, self.order)?, ..card.clone() };
         for (index, axis) in card.axes.iter_mut().enumerate().filter(|(index, axis)| axis.tile != self.tile[*index]) {
             let key = format!("tiling.tile.{}", axis.name);
             axis.tile = in_range(&key, self.tile[index], 1..=MAX_BUFFER_BYTES)?;
-            if design.keeps_tile_on(index) || !axis.tile.is_multiple_of(axis.multiple) {
+            if keeps_tile_on(index) || !axis.tile.is_multiple_of(axis.multiple) {
                 return Err(Invalid::new(key, format!("the kernel takes no tile of {}", axis.tile)));
             }
         }
-        check_scheme(&card)?;
-        operand::check_buffers(&card).map(|()| card)
+        check_scheme(&card).map(|()| card)
     }
 
     /// The design file `text`, whose card is `card`, with this tiling. Only the values that differ are touched.

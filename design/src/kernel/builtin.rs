@@ -3,9 +3,10 @@
 use serde::Deserialize;
 use tilewright_model::{Card, Direction, Format, Halo};
 
-use super::{InterfaceName, check_params_are_used};
+use super::interface::InterfaceName;
 use crate::error::Invalid;
 use crate::operand::key_of;
+use crate::param::check_params_are_used;
 
 /// A kernel that needs no sources. Arithmetic wraps, and treats each channel alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use tilewright_eda::Port;
 
-use super::sources::files_in;
+use super::files::files_in;
 use crate::error::Invalid;
 use crate::names;
 

@@ -5,9 +5,9 @@ use tilewright_model::{Card, Direction, Operand, Shape, bits_for};
 use super::ports::{axis_names, axis_port, tile_facts, vitis_names};
 use super::wiring::Width::{AtLeast, Either, Exactly};
 use super::wiring::{Matcher, Width, input, output};
-use super::{ArrayPin, Attachment, Partition, Role};
+use super::{ArrayPin, Role};
 use crate::error::Invalid;
-use crate::operand::key_of;
+use crate::operand::{Attachment, Partition, key_of};
 
 /// An array of an HLS function: dense, and sized for the largest tile with its halo.
 #[derive(Clone, Debug, PartialEq, Eq)]

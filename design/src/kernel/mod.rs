@@ -1,29 +1,35 @@
-//! The `[kernel]` table.
+//! From the `[kernel]` table to a checked kernel.
 
 mod builtin;
 mod cores;
+mod files;
 mod hls;
+mod interface;
 mod latency;
 mod literal;
 mod ports;
 mod sources;
+mod table;
 mod warnings;
 mod wiring;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use builtin::Builtin;
 pub use cores::{FloatCore, FloatOperation};
 pub use hls::HlsArray;
-use serde::Deserialize;
+pub use interface::Interface;
 pub use sources::{SynthesisError, VerilogKernel};
+pub(crate) use table::KernelTable;
 use tilewright_eda::Sources;
-use tilewright_model::{Card, Direction, Fill, KernelKind, PositionPort};
+use tilewright_model::{Card, Direction, Fill, PositionPort};
 pub use wiring::{ArrayPin, Pin, Role, TileFact, Wiring};
 
+use self::interface::InterfaceName;
+use crate::Attachment;
 use crate::error::{Invalid, in_range};
 use crate::operand::key_of;
-use crate::{KernelCycles, Reading};
+use crate::param::check_params_are_used;
 
 const MAX_LANES: u32 = 256;
 /// Verilog promises vectors of this width, and no more.
@@ -57,86 +63,14 @@ impl Kernel {
     }
 }
 
-/// The ports of a kernel.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Interface {
-    /// A RAM port and a handshake for each operand.
-    Memory,
-    /// Neighbourhoods in, results out.
-    Window {
-        /// The elements of a row that it takes a cycle.
-        lanes: u32,
-        /// The cycles from a neighbourhood to its result.
-        latency: u32,
-    },
-    /// AXI4-Stream, a tile a packet.
-    Stream,
-    /// Vitis HLS ports.
-    Hls {
-        /// The operands that are arrays or scalars. The others are streams.
-        arrays: Vec<HlsArray>,
-        /// Whether a read outside an array is let pass.
-        allows_stray_reads: bool,
-    },
-}
-
-/// How a kernel knows an operand.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Attachment {
-    /// What the names of its ports start with.
-    pub port: String,
-    /// How an `hls` array is split.
-    pub partition: Option<Partition>,
-}
-
-/// A cyclic partition of an array.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Partition {
-    /// The operand's own axis that is split.
-    pub own: usize,
-    /// Into how many arrays.
-    pub banks: u32,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct KernelTable {
-    builtin: Option<Builtin>,
-    interface: Option<InterfaceName>,
-    top: Option<String>,
-    sources: Option<Vec<PathBuf>>,
-    #[serde(rename = "crate")]
-    rust_crate: Option<PathBuf>,
-    simulation_sources: Option<Vec<PathBuf>>,
-    includes: Option<Vec<PathBuf>>,
-    defines: literal::Literals,
-    parameters: literal::Literals,
-    lanes: Option<u32>,
-    latency: Option<u32>,
-    stray_reads: Option<bool>,
-    reset_each_job: Option<bool>,
-    cycles: Option<KernelCycles>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum InterfaceName {
-    Memory,
-    Window,
-    Stream,
-    Hls,
-    Host,
+/// How much of a design to read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reading {
+    Whole,
+    WithoutSources,
 }
 
 impl KernelTable {
-    pub fn kind(&self) -> KernelKind {
-        match (self.builtin, self.interface) {
-            (Some(Builtin::Copy), _) => KernelKind::Copy,
-            (_, Some(InterfaceName::Host)) => KernelKind::Host,
-            _ => KernelKind::Hardware,
-        }
-    }
-
     /// Also notes on `card` the kernel's hash, what it is told of its tiles, and which outputs start at a value.
     pub fn check(
         self,
@@ -228,40 +162,6 @@ impl KernelTable {
         card.kernel_hash = kernel.hash(attachments);
         Ok(kernel)
     }
-
-    fn check_keys(&self, interface: InterfaceName, card: &Card, attachments: &[Attachment]) -> Result<(), Invalid> {
-        use InterfaceName::{Hls, Host, Stream, Window};
-        let has_module = self.builtin.is_none() && interface != Host;
-        let keys = [
-            ("top", self.top.is_some(), has_module),
-            ("sources", self.sources.is_some(), has_module),
-            ("crate", self.rust_crate.is_some(), has_module),
-            ("simulation_sources", self.simulation_sources.is_some(), has_module),
-            ("includes", self.includes.is_some(), has_module),
-            ("defines", self.defines.is_some(), has_module),
-            ("parameters", self.parameters.is_some(), has_module),
-            ("lanes", self.lanes.is_some(), matches!(interface, Window | Stream | Hls)),
-            ("latency", self.latency.is_some(), has_module && interface == Window),
-            ("stray_reads", self.stray_reads.is_some(), interface == Hls),
-            ("reset_each_job", self.reset_each_job.is_some(), has_module),
-            ("cycles", self.cycles.is_some(), has_module && interface != Window),
-        ];
-        let what = format!(
-            "{} kernel",
-            self.builtin.map_or(format!("a {interface:?}"), |builtin| format!("the built-in {builtin:?}"))
-        )
-        .to_lowercase();
-        if let Some((key, ..)) = keys.into_iter().find(|&(_, is_given, applies)| is_given && !applies) {
-            return Err(Invalid::new(format!("kernel.{key}"), format!("{what} takes no {key}")));
-        }
-        match attachments.iter().position(|attachment| attachment.partition.is_some() && interface != Hls) {
-            Some(operand) => Err(Invalid::new(
-                format!("{}.partition", key_of(&card.operands[operand])),
-                format!("{what} has no arrays to partition"),
-            )),
-            None => Ok(()),
-        }
-    }
 }
 
 fn start_accumulators(interface: InterfaceName, card: &mut Card) -> Result<(), Invalid> {
@@ -316,20 +216,6 @@ fn check_operands(interface: InterfaceName, card: &Card, lanes: u32) -> Result<(
         }
     }
     Ok(())
-}
-
-fn check_params_are_used(card: &Card, has_port: impl Fn(usize) -> bool) -> Result<(), Invalid> {
-    let is_fill = |param| card.operands.iter().any(|operand| operand.fill == Some(Fill::Param(param)));
-    match (0..card.params.len())
-        .find(|&param| !has_port(param) && !is_fill(param))
-        .map(|param| &card.params[param].name)
-    {
-        Some(name) => Err(Invalid::new(
-            format!("param.{name}"),
-            format!("it would have no effect: the kernel has no input `{name}`, and no value or init names it"),
-        )),
-        None => Ok(()),
-    }
 }
 
 /// A kernel that does not take an axis's size gets whole tiles on it, and one that addresses them gets the design's.

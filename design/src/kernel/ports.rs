@@ -5,9 +5,9 @@ use tilewright_model::{Card, Direction, Operand, bits_for};
 
 use super::wiring::Width::{AtLeast, Best, Exactly};
 use super::wiring::{Matcher, Wanted, input, output};
-use super::{Attachment, Pin, Role, TileFact, Wiring};
+use super::{Pin, Role, TileFact, Wiring};
 use crate::error::Invalid;
-use crate::operand::key_of;
+use crate::operand::{Attachment, key_of};
 
 impl Wiring {
     /// The `memory` interface with every port that it can have, but for the clock.

@@ -10,11 +10,10 @@ use std::collections::BTreeSet;
 use tilewright_eda::{EdaError, remembered};
 use tilewright_model::Card;
 
-use self::probe::{Cause, Effect, Effects, Observed, Probe};
+use self::probe::{Cause, Effect, Effects, MAX_LATENCY, Observed, Probe};
 use super::VerilogKernel;
 use crate::error::{Invalid, in_range};
 
-const MAX_LATENCY: u32 = 1024;
 const KEY: &str = "kernel.latency";
 /// The cache cannot see what a probe does, other than by its text.
 const PROBE: &str = include_str!("probe.rs");

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use tilewright_eda::{EdaError, Instance, Library, Noise, Start, Stop};
 use tilewright_model::{Card, Direction, Element, Number};
 
-use super::MAX_LATENCY;
 use crate::kernel::{Pin, Role};
 
+pub(super) const MAX_LATENCY: u32 = 1024;
 const SETTINGS: u32 = 6;
 const TRIALS: u32 = 8;
 /// These first trials of each cause watch every delay. The others watch a little past those that have been found.
