@@ -9,7 +9,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use crate::waiting::lock;
+use crate::sync::lock;
 use crate::{DmaMemory, Error};
 
 pub(crate) struct Allocation {

@@ -11,7 +11,7 @@ use tilewright_model::registers::Register;
 use crate::allocation::Allocation;
 use crate::tensor::dense_bytes;
 use crate::waiting::Shared;
-use crate::{Error, JobBuilder, Scalar, Tensor, Transport, transport};
+use crate::{Error, Scalar, Tensor, Transport, transport};
 
 /// An open engine. Clones share it, on any threads.
 /// When the last clone, event and prepared job are dropped, unfinished jobs are aborted.
@@ -58,11 +58,6 @@ impl Device {
         let tensor = self.tensor(array.shape())?;
         tensor.write()?.assign(array);
         Ok(tensor)
-    }
-
-    /// Starts to describe a job.
-    pub fn job(&self) -> JobBuilder<'_> {
-        JobBuilder::new(self)
     }
 
     /// Ends every unfinished job with an error, resets the kernel, and leaves the engine ready.

@@ -10,12 +10,12 @@ use crate::allocation::Use;
 use crate::binding::Form;
 use crate::queue::Pending;
 use crate::tensor::Array;
-use crate::{Device, Error, Event, Pipeline, Scalar, Tensor};
+use crate::{Device, Error, Event, Scalar, Tensor};
 
 /// A job that is being described. A mistake is reported when it is submitted.
 #[must_use = "a job does nothing until it is submitted"]
 pub struct JobBuilder<'a> {
-    device: &'a Device,
+    pub(crate) device: &'a Device,
     operands: Vec<Choices>,
     job: Job,
     counts_activity: bool,
@@ -37,17 +37,20 @@ pub struct Prepared {
     counts_activity: bool,
 }
 
-impl<'a> JobBuilder<'a> {
-    pub(crate) fn new(device: &'a Device) -> Self {
-        Self {
-            device,
-            operands: vec![Choices::default(); device.card().operands.len()],
+impl Device {
+    /// Starts to describe a job.
+    pub fn job(&self) -> JobBuilder<'_> {
+        JobBuilder {
+            device: self,
+            operands: vec![Choices::default(); self.card().operands.len()],
             job: Job::default(),
             counts_activity: false,
             mistake: None,
         }
     }
+}
 
+impl JobBuilder<'_> {
     /// Has the job read `tensor` as the input `name`.
     pub fn input<T: Scalar>(self, name: &str, tensor: &Tensor<T>) -> Self {
         self.bind(name, Direction::Input, &tensor.array)
@@ -129,16 +132,6 @@ impl<'a> JobBuilder<'a> {
         self.check()
     }
 
-    /// Starts the job on a design whose kernel is the CPU.
-    pub fn start(self) -> Result<Pipeline, Error> {
-        if self.device.card().kernel != KernelKind::Host {
-            return Err(Error::WrongKernel(
-                "only a design with interface = \"host\" can be stepped through; use submit()",
-            ));
-        }
-        Pipeline::start(self.check()?)
-    }
-
     fn bind(self, name: &str, direction: Direction, array: &Arc<Array>) -> Self {
         let is_ours = array.allocation.device == self.device.id();
         self.choose(name, Some(direction), |choices| match choices.array.replace(array.clone()) {
@@ -160,7 +153,7 @@ impl<'a> JobBuilder<'a> {
         self
     }
 
-    fn check(mut self) -> Result<Prepared, Error> {
+    pub(crate) fn check(mut self) -> Result<Prepared, Error> {
         if let Some(mistake) = self.mistake {
             return Err(mistake);
         }

@@ -54,6 +54,8 @@ mod pipeline;
 #[cfg(feature = "std")]
 mod queue;
 #[cfg(feature = "std")]
+mod sync;
+#[cfg(feature = "std")]
 mod tensor;
 #[cfg(feature = "std")]
 pub mod transport;

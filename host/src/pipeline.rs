@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use ndarray::{ArrayD, ArrayRef, Dimension};
 use tilewright_model::registers::{Register, WINDOW_OPERAND_SHIFT};
-use tilewright_model::{Direction, Layout, Placement, Tensor, Tile};
+use tilewright_model::{Direction, KernelKind, Layout, Placement, Tensor, Tile};
 
 use crate::job::operand_index;
 use crate::queue::Queue;
-use crate::{Counters, Error, Event, Prepared, Scalar};
+use crate::{Counters, Error, Event, JobBuilder, Prepared, Scalar};
 
 /// A running job whose tiles the CPU computes. The engine imports and exports around it, as its scheme says.
 /// Dropping it before [`Pipeline::finish`] aborts the job.
@@ -41,11 +41,20 @@ pub struct Step<'a> {
     tile: Tile,
 }
 
-impl Pipeline {
-    pub(crate) fn start(job: Prepared) -> Result<Self, Error> {
-        Ok(Self { event: job.submit()?, job, done: 0, unwritten: None })
+impl JobBuilder<'_> {
+    /// Starts the job on a design whose kernel is the CPU.
+    pub fn start(self) -> Result<Pipeline, Error> {
+        if self.device.card().kernel != KernelKind::Host {
+            return Err(Error::WrongKernel(
+                "only a design with interface = \"host\" can be stepped through; use submit()",
+            ));
+        }
+        let job = self.check()?;
+        Ok(Pipeline { event: job.submit()?, job, done: 0, unwritten: None })
     }
+}
 
+impl Pipeline {
     /// Ends the step before, and waits for the next. Returns `None` after the last.
     pub fn step(&mut self, timeout: Duration) -> Result<Option<Step<'_>>, Error> {
         self.release()?;

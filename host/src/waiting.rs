@@ -10,17 +10,13 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use crate::queue::{Pending, Queue};
+use crate::sync::lock;
 use crate::{Error, Transport, TransportError, Wake};
 
 /// A card that has gone raises no interrupt, so the leader looks this often.
 const LOOK_INTERVAL: Duration = Duration::from_millis(250);
 /// How long memory gets to answer the open bursts after an abort.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
-
-/// No state that we lock is left half changed by a panic.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub(crate) struct Shared {
     pub transport: Arc<dyn Transport>,

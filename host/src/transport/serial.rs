@@ -12,9 +12,10 @@ use std::time::Duration;
 use serialport::{ClearBuffer, ErrorKind, SerialPort};
 use tilewright_model::registers::{Command, Register, Status};
 
+use super::error::OpenError;
 use super::space::{Lease, Space};
-use super::{OpenError, Remote, Staged};
-use crate::waiting::lock;
+use super::{Remote, Staged};
+use crate::sync::lock;
 use crate::{DmaMemory, Registers, Transport, TransportError, Wake};
 
 const MAGIC: u32 = u32::from_le_bytes(*b"TWB1");

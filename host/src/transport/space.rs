@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use range_alloc::RangeAllocator;
 
 use crate::TransportError;
-use crate::waiting::lock;
+use crate::sync::lock;
 
 pub(super) struct Space {
     free: Mutex<RangeAllocator<u64>>,

@@ -10,7 +10,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{Access, access};
 
 use crate::TransportError;
-use crate::transport::OpenError;
+use crate::transport::error::OpenError;
 
 /// Waking from sleep takes about this long, so a job that ends sooner is better watched.
 const SPIN: Duration = Duration::from_micros(20);

@@ -12,7 +12,7 @@ use rustix::fs::Access;
 use rustix::param::page_size;
 
 use super::files;
-use crate::transport::OpenError;
+use crate::transport::error::OpenError;
 use crate::transport::space::{Lease, Space};
 use crate::{DmaMemory, TransportError};
 

@@ -14,8 +14,9 @@ use rustix::param::page_size;
 
 use super::u_dma_buf::UDmaBuf;
 use super::{Found, files};
+use crate::transport::error::OpenError;
 use crate::transport::space::{Lease, Space};
-use crate::transport::{OpenError, Remote, Staged};
+use crate::transport::{Remote, Staged};
 use crate::{DmaMemory, Mmio, Registers, Transport, TransportError, Wake};
 
 const DEVICES: &str = "/sys/class/uio";

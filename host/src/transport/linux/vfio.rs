@@ -20,7 +20,7 @@ use vmm_sys_util::eventfd::{EFD_CLOEXEC, EFD_NONBLOCK, EventFd};
 
 use super::files;
 use super::pci::{Function, locked_memory_advice, locked_memory_limit};
-use crate::transport::OpenError;
+use crate::transport::error::OpenError;
 use crate::transport::space::{Lease, Space};
 use crate::{DmaMemory, Mmio, Registers, Transport, TransportError, Wake};
 
