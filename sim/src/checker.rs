@@ -6,8 +6,16 @@ use std::ops::Range;
 use tilewright_design::{Bus, Design};
 use tilewright_model::{Direction, Plan, Tensor};
 
-use crate::Burst;
 use crate::axi::{FromEngine, FromMemory, Request, WriteBeat};
+
+/// One burst on the memory's port.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Burst {
+    /// A read is an input's, and a write an output's.
+    pub direction: Direction,
+    /// The whole words of a read, or the bytes of a write that have a strobe.
+    pub addresses: Range<u64>,
+}
 
 const INCR: u64 = 1;
 

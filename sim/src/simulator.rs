@@ -1,4 +1,4 @@
-//! The bench behind the driver's transport.
+//! The simulation behind the driver's transport.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -10,8 +10,9 @@ use tilewright_host::{DmaMemory, Error, Registers, Transport, TransportError, Wa
 use tilewright_model::Plan;
 
 use crate::bench::Bench;
+use crate::simulation::Simulation;
 use crate::tape::HostEvent;
-use crate::{Build, MemoryFault, Options, SimError, Tally, Timeline};
+use crate::{Build, Burst, MemoryFault, Options, SimError, Tally, Timeline};
 
 /// The cycles between two looks at the wall clock and at other threads.
 const BATCH_CYCLES: u32 = 1024;
@@ -26,10 +27,10 @@ pub struct Simulator {
 }
 
 struct Shared {
-    bench: Mutex<Bench>,
-    /// The threads that wait for the bench.
+    simulation: Mutex<Simulation>,
+    /// The threads that wait for the simulation.
     callers: AtomicUsize,
-    /// How many have taken over. It changes only while the bench is locked.
+    /// How many have taken over. It changes only while the simulation is locked.
     drivers: AtomicUsize,
     hang_cycles: u64,
 }
@@ -42,60 +43,72 @@ impl Simulator {
 
     /// Takes a new instance of `build` through reset.
     pub fn start(build: &Build, options: &Options) -> Result<Self, SimError> {
-        let bench = Bench::new(build, options)?.into();
-        let shared = Shared { bench, callers: 0.into(), drivers: 0.into(), hang_cycles: options.hang_cycles };
+        let simulation = Simulation::new(build, options)?.into();
+        let shared = Shared { simulation, callers: 0.into(), drivers: 0.into(), hang_cycles: options.hang_cycles };
         Ok(Self { shared: shared.into(), driver: 0.into() })
     }
 
     /// What its memory has seen so far.
     pub fn tally(&self) -> Tally {
-        self.bench().memory.tally
+        self.lock().bench.memory.tally
     }
 
     /// Has its memory stage `fault`, in place of any other.
     pub fn stage(&self, fault: Option<MemoryFault>) {
-        self.bench().memory.fault = fault;
+        self.lock().bench.memory.fault = fault;
     }
 
     /// Resets the engine and its bus, whatever they are doing. The memory keeps its contents.
     pub fn reset(&self) {
-        self.bench().reset();
+        self.lock().reset();
     }
 
     /// What the latest job did and when, if [`Options::records_timeline`] was set.
     pub fn timeline(&self) -> Option<Timeline> {
-        Some(self.bench().recorder.as_ref()?.timeline())
+        Some(self.lock().bench.recorder.as_ref()?.timeline())
+    }
+
+    /// Runs `work`, and returns the bursts that the engine has made meanwhile.
+    /// This is for a job that no driver has planned, and that the checker therefore cannot bound.
+    pub fn bursts_during(&self, work: impl FnOnce()) -> Vec<Burst> {
+        self.lock().bench.checker.bursts = Some(Vec::new());
+        work();
+        self.lock().bench.checker.bursts.take().unwrap_or_default()
     }
 
     /// Why the Verilated model has stopped, if it has.
     pub fn stop(&self) -> Option<Stop> {
-        self.bench().stop()
+        self.lock().bench.stop()
     }
 
-    pub(crate) fn bench(&self) -> MutexGuard<'_, Bench> {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Simulation> {
         self.shared.callers.fetch_add(1, Ordering::Relaxed);
-        let bench = self.shared.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        let simulation = self.shared.simulation.lock().unwrap_or_else(PoisonError::into_inner);
         self.shared.callers.fetch_sub(1, Ordering::Relaxed);
-        bench
+        simulation
     }
 
-    /// The bench, unless another driver has taken over from this one.
-    pub(crate) fn driven_bench(&self) -> Result<MutexGuard<'_, Bench>, TransportError> {
-        let bench = self.bench();
+    /// The simulation, unless another driver has taken over from this one.
+    pub(crate) fn lock_as_driver(&self) -> Result<MutexGuard<'_, Simulation>, TransportError> {
+        let simulation = self.lock();
         let is_current =
             [0, self.shared.drivers.load(Ordering::Relaxed)].contains(&self.driver.load(Ordering::Relaxed));
-        if is_current { Ok(bench) } else { Err(Error::TakenOver.into()) }
+        if is_current { Ok(simulation) } else { Err(Error::TakenOver.into()) }
     }
 
-    /// Runs a batch of cycles, or until `is_done`, once the threads that wait for the bench have had their turn.
-    pub(crate) fn run_batch(&self, is_done: impl Fn(&Bench) -> bool) -> Result<MutexGuard<'_, Bench>, TransportError> {
+    /// Runs a batch of cycles, or until `is_done`, once the threads that wait for the simulation have had their turn.
+    pub(crate) fn run_batch(
+        &self,
+        is_done: impl Fn(&Bench) -> bool,
+    ) -> Result<MutexGuard<'_, Simulation>, TransportError> {
         while self.shared.callers.load(Ordering::Relaxed) > 0 {
             std::thread::yield_now();
         }
-        let mut bench = self.driven_bench()?;
-        bench.run(|bench| (0..BATCH_CYCLES).try_for_each(|_| if is_done(bench) { Ok(()) } else { bench.cycle() }))?;
-        bench.hand_over_tape(false)?;
-        Ok(bench)
+        let mut simulation = self.lock_as_driver()?;
+        simulation
+            .run(|bench| (0..BATCH_CYCLES).try_for_each(|_| if is_done(bench) { Ok(()) } else { bench.cycle() }))?;
+        simulation.hand_over_tape(false)?;
+        Ok(simulation)
     }
 }
 
@@ -107,40 +120,41 @@ impl Clone for Simulator {
 
 impl Registers for Simulator {
     fn read(&self, offset: u32) -> Result<u32, TransportError> {
-        self.driven_bench()?.read(offset)
+        self.lock_as_driver()?.read(offset)
     }
 
     unsafe fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
-        self.driven_bench()?.write(offset, value)
+        self.lock_as_driver()?.write(offset, value)
     }
 
     fn take_over(&self) {
-        let mut bench = self.bench();
+        let mut simulation = self.lock();
         self.driver.store(self.shared.drivers.fetch_add(1, Ordering::Relaxed) + 1, Ordering::Relaxed);
-        bench.checker.forget_jobs();
+        simulation.bench.checker.forget_jobs();
         // A virtual machine may have left it cut off.
-        bench.memory.store.is_reachable = true;
+        simulation.bench.memory.store.is_reachable = true;
     }
 }
 
-// SAFETY: the store keeps its blocks apart, and a driver that has been taken over from cannot reach the bench.
+// SAFETY: the store keeps its blocks apart, and a driver that has been taken over from cannot reach the simulation.
 unsafe impl Transport for Simulator {
     fn allocate(&self, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError> {
-        let memory = self.driven_bench()?.memory.store.allocate(bytes, address_bits);
+        let memory = self.lock_as_driver()?.bench.memory.store.allocate(bytes, address_bits);
         Ok(memory.ok_or(SimError::OutOfMemory { bytes, address_bits })?)
     }
 
     fn wait(&self, timeout: Duration) -> Result<Wake, TransportError> {
         let start = Instant::now();
         loop {
-            let mut bench = self.run_batch(Bench::is_interrupting)?;
+            let mut simulation = self.run_batch(Bench::is_interrupting)?;
+            let bench = &mut simulation.bench;
             if bench.is_interrupting() || bench.quiet_cycles >= self.shared.hang_cycles {
                 bench.quiet_cycles = 0;
                 if bench.is_interrupting() {
                     return Ok(Wake::Interrupt);
                 }
                 let cycle = bench.memory.tally.cycles;
-                return bench.note(cycle, HostEvent::Hang, true).map(|()| Wake::Hang);
+                return simulation.note(cycle, HostEvent::Hang, true).map(|()| Wake::Hang);
             }
             if start.elapsed() >= timeout {
                 return Ok(Wake::Timeout);
@@ -153,13 +167,13 @@ unsafe impl Transport for Simulator {
     }
 
     fn begin_job(&self, plan: &Plan) {
-        if let Ok(mut bench) = self.driven_bench() {
-            bench.begin_job(plan);
+        if let Ok(mut simulation) = self.lock_as_driver() {
+            simulation.begin_job(plan);
         }
     }
 
     fn end_job(&self) -> Result<(), TransportError> {
-        self.driven_bench()?.run(|bench| {
+        self.lock_as_driver()?.run(|bench| {
             let is_early = bench.checker.end_job() && bench.memory.has_open_bursts();
             if is_early { Err("the job ended with a burst open".into()) } else { Ok(()) }
         })

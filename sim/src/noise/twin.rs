@@ -40,7 +40,7 @@ pub(super) struct Twin {
 impl Twin {
     pub fn new(build: &Build, options: &Options, last_cycle: u64, noise: impl Fn(usize) -> Noise) -> Self {
         let bench =
-            Bench::around(build.start_twin(options.seed, noise), build, options, Tape::Playing(Playback::default()));
+            Bench::new(build.start_twin(options.seed, noise), build, options, Tape::Playing(Playback::default()));
         let word_bytes = build.design.card.word_bytes as usize;
         Self { bench, word_bytes, last_cycle, lag: 0, more_finished: 0, expected: Vec::new() }
     }

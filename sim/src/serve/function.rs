@@ -16,13 +16,14 @@ use vfio_user::{DmaMapFlags, DmaUnmapFlags, ServerBackend};
 use super::config::Config;
 use crate::Simulator;
 use crate::bench::Bench;
+use crate::simulation::Simulation;
 
 /// Enough for a command to take effect, so that the interrupt line has followed it.
 const SETTLING_CYCLES: u32 = 8;
 
 pub(super) struct Function {
     simulator: Simulator,
-    /// Locked after the bench, where both are.
+    /// Locked after the simulation, where both are.
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -43,11 +44,11 @@ impl Function {
     pub fn new(simulator: &Simulator) -> Result<Self, TransportError> {
         let simulator = simulator.clone();
         simulator.take_over();
-        let mut bench = simulator.driven_bench()?;
-        bench.memory.store.is_reachable = false;
+        let mut simulation = simulator.lock_as_driver()?;
+        simulation.bench.memory.store.is_reachable = false;
         // The guest chooses its own addresses, and must not find the tensors of an earlier driver there.
-        bench.memory.store.detach(0..u64::MAX);
-        drop(bench);
+        simulation.bench.memory.store.detach(0..u64::MAX);
+        drop(simulation);
         let state = State {
             config: Config::new(),
             interrupt: None,
@@ -64,15 +65,15 @@ impl Function {
         loop {
             let sleeps = |state: &mut State| !state.may_be_running && !state.is_unplugged;
             if self.changed.wait_while(self.state(), sleeps).unwrap_or_else(PoisonError::into_inner).is_unplugged {
-                return self.simulator.driven_bench()?.run(|_| Ok(()));
+                return self.simulator.lock_as_driver()?.run(|_| Ok(()));
             }
             let edges = self.state().edges;
-            let mut bench = self.simulator.run_batch(|bench| bench.interrupts != edges)?;
-            let status = bench.read(Register::Status as u32)?;
-            settle(&mut bench)?;
+            let mut simulation = self.simulator.run_batch(|bench| bench.interrupts != edges)?;
+            let status = simulation.read(Register::Status as u32)?;
+            settle(&mut simulation)?;
             let mut state = self.state();
             state.may_be_running = Status::Running.of(status) | Status::Queued.of(status) != 0;
-            state.signal(&bench)?;
+            state.signal(&simulation.bench)?;
         }
     }
 
@@ -81,8 +82,8 @@ impl Function {
         self.changed.notify_one();
     }
 
-    fn bench(&self) -> io::Result<MutexGuard<'_, Bench>> {
-        self.simulator.driven_bench().map_err(io::Error::other)
+    fn simulation(&self) -> io::Result<MutexGuard<'_, Simulation>> {
+        self.simulator.lock_as_driver().map_err(io::Error::other)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -90,17 +91,17 @@ impl Function {
     }
 
     /// Runs `work`, and then signals what it has changed.
-    fn change<R>(&self, work: impl FnOnce(&mut Bench, &mut State) -> Result<R, TransportError>) -> io::Result<R> {
-        let (mut bench, mut state) = (self.bench()?, self.state());
-        let result = work(&mut bench, &mut state).map_err(io::Error::other)?;
-        bench.memory.store.is_reachable = state.config.masters_bus();
-        state.signal(&bench)?;
+    fn change<R>(&self, work: impl FnOnce(&mut Simulation, &mut State) -> Result<R, TransportError>) -> io::Result<R> {
+        let (mut simulation, mut state) = (self.simulation()?, self.state());
+        let result = work(&mut simulation, &mut state).map_err(io::Error::other)?;
+        simulation.bench.memory.store.is_reachable = state.config.masters_bus();
+        state.signal(&simulation.bench)?;
         Ok(result)
     }
 }
 
-fn settle(bench: &mut Bench) -> Result<(), TransportError> {
-    bench.run(|bench| (0..SETTLING_CYCLES).try_for_each(|_| bench.cycle()))
+fn settle(simulation: &mut Simulation) -> Result<(), TransportError> {
+    simulation.run(|bench| (0..SETTLING_CYCLES).try_for_each(|_| bench.cycle()))
 }
 
 impl State {
@@ -119,13 +120,15 @@ impl State {
 
 impl ServerBackend for &Function {
     fn region_read(&mut self, region: u32, offset: u64, data: &mut [u8]) -> io::Result<()> {
-        self.change(|bench, state| {
+        self.change(|simulation, state| {
             match region {
-                VFIO_PCI_CONFIG_REGION_INDEX => state.config.read(offset as usize, data, bench.is_interrupting()),
+                VFIO_PCI_CONFIG_REGION_INDEX => {
+                    state.config.read(offset as usize, data, simulation.bench.is_interrupting())
+                }
                 VFIO_PCI_BAR0_REGION_INDEX => {
                     let (lead, words) =
                         (offset as usize % 4, (offset as u32 & !3..offset as u32 + data.len() as u32).step_by(4));
-                    let words = words.map(|offset| bench.read(offset).map(u32::to_le_bytes));
+                    let words = words.map(|offset| simulation.read(offset).map(u32::to_le_bytes));
                     data.copy_from_slice(&words.collect::<Result<Vec<_>, _>>()?.as_flattened()[lead..][..data.len()]);
                 }
                 _ => data.fill(0),
@@ -135,16 +138,16 @@ impl ServerBackend for &Function {
     }
 
     fn region_write(&mut self, region: u32, offset: u64, data: &[u8]) -> io::Result<()> {
-        self.change(|bench, state| {
+        self.change(|simulation, state| {
             if region == VFIO_PCI_CONFIG_REGION_INDEX && state.config.write(offset as usize, data) {
-                bench.reset();
+                simulation.reset();
             }
             // The engine refuses part of a register, and a posted write has no way to say so.
             if region == VFIO_PCI_BAR0_REGION_INDEX && offset.is_multiple_of(4) {
                 for (offset, &word) in (offset as u32..).step_by(4).zip(data.as_chunks().0) {
-                    bench.write(offset, u32::from_le_bytes(word))?;
+                    simulation.write(offset, u32::from_le_bytes(word))?;
                 }
-                settle(bench)?;
+                settle(simulation)?;
                 state.may_be_running = true;
                 self.changed.notify_one();
             }
@@ -164,7 +167,7 @@ impl ServerBackend for &Function {
         if let Some(file) = file.filter(|_| flags.contains(DmaMapFlags::READ_WRITE)) {
             let bytes =
                 MmapOptions::new().offset(offset).len(size.try_into().map_err(io::Error::other)?).map_raw(&file)?;
-            self.bench()?.memory.store.attach(address, bytes);
+            self.simulation()?.bench.memory.store.attach(address, bytes);
         }
         Ok(())
     }
@@ -172,13 +175,13 @@ impl ServerBackend for &Function {
     fn dma_unmap(&mut self, flags: DmaUnmapFlags, address: u64, size: u64) -> io::Result<()> {
         let addresses =
             if flags.contains(DmaUnmapFlags::UNMAP_ALL) { 0..u64::MAX } else { address..address.saturating_add(size) };
-        self.bench()?.memory.store.detach(addresses);
+        self.simulation()?.bench.memory.store.detach(addresses);
         Ok(())
     }
 
     fn reset(&mut self) -> io::Result<()> {
-        self.change(|bench, _| {
-            bench.reset();
+        self.change(|simulation, _| {
+            simulation.reset();
             Ok(())
         })
     }
