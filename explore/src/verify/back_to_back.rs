@@ -4,8 +4,9 @@ use fastrand::Rng;
 use tilewright_model::Card;
 use tilewright_sim::{Array, Build, Options, SimError};
 
+use super::inputs::Data;
 use super::trial::{Problem, Trial};
-use super::{Case, Data, Verification};
+use super::{Case, Verification};
 
 impl Verification {
     /// Runs the job as `case` says.

@@ -4,39 +4,25 @@
 //! and then as its [`Case`] says.
 
 mod back_to_back;
-mod cases;
+mod case;
 mod cause;
 mod compare;
+mod generate;
+mod inputs;
 mod trial;
 
-pub use cases::{Case, Pins};
+pub use case::{Case, Pins};
 pub use compare::Tolerance;
-use fastrand::Rng;
+pub use inputs::Verification;
 use tilewright_design::Design;
-use tilewright_host::Number;
-use tilewright_model::{Card, Direction};
-use tilewright_sim::{Array, Build, Header, Options, Profile, SimError};
+use tilewright_model::Direction;
+use tilewright_sim::{Build, Options, Profile, SimError};
 
 use self::trial::{Problem, Trial};
 
 /// Until a failure has been shrunk, a bus that is idle for this long is taken for a hang. The smallest job then gets
 /// all the time that the options allow, so that a hang costs that time once.
 const QUICK_HANG_CYCLES: u64 = 1 << 15;
-
-/// What to verify.
-#[derive(Clone, Debug, Default)]
-pub struct Verification {
-    /// The number of jobs. Their seeds count up from that of the options.
-    pub jobs: u32,
-    /// What is not left to chance.
-    pub pins: Pins,
-    /// For each operand, an input's contents in place of random ones, or the result that an output must have.
-    pub arrays: Vec<Option<Array>>,
-    /// For each parameter, a value in place of its default or of a random one.
-    pub params: Vec<Option<Number>>,
-    /// How far two results may differ.
-    pub tolerance: Tolerance,
-}
 
 /// A job that went wrong, made as small and as plain as it would go.
 #[derive(Clone, Debug)]
@@ -45,13 +31,6 @@ pub struct Failure {
     pub case: Case,
     /// What went wrong, and the likely cause.
     pub problem: String,
-}
-
-/// The arrays and parameters of one job.
-struct Data {
-    /// Outputs have no bytes.
-    arrays: Vec<Array>,
-    params: Vec<Number>,
 }
 
 impl Verification {
@@ -161,31 +140,5 @@ impl Verification {
             },
         );
         Ok(difference)
-    }
-
-    fn given(&self, operand: usize) -> Option<&Array> {
-        self.arrays.get(operand)?.as_ref()
-    }
-
-    fn data(&self, card: &Card, case: &Case) -> Result<Data, SimError> {
-        let headers = self.headers(card, case)?;
-        // An input is here and on the device. An output is there, and in the results of both runs.
-        Header::ensure_memory(&headers, 3)?;
-        let mut rng = Rng::with_seed(case.seed);
-        let params = self.param_values(card, &mut rng);
-        let array = |(index, header): (usize, Header)| match (card.operands[index].direction, self.given(index)) {
-            (Direction::Output, _) => Ok(header.blank()),
-            (_, Some(given)) => Ok(given.clone()),
-            (_, None) => header.random(&mut rng),
-        };
-        Ok(Data { arrays: headers.into_iter().enumerate().map(array).collect::<Result<_, _>>()?, params })
-    }
-
-    fn param_values(&self, card: &Card, rng: &mut Rng) -> Vec<Number> {
-        let values = card.params.iter().enumerate().map(|(index, param)| {
-            let bits = param.default.unwrap_or_else(|| tilewright_sim::random_bits(param.element, rng));
-            self.params.get(index).copied().flatten().unwrap_or(param.element.decode(bits))
-        });
-        values.collect()
     }
 }

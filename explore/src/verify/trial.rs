@@ -6,7 +6,8 @@ use fastrand::Rng;
 use tilewright_host::{Device, Error};
 use tilewright_sim::{Array, Build, Options, SimError, Simulator, Stop};
 
-use super::{Case, Data};
+use super::Case;
+use super::inputs::Data;
 
 /// What is wrong with a job, in words.
 #[derive(Clone, Debug)]

@@ -2,48 +2,16 @@
 
 use fastrand::Rng;
 use tilewright_host::Error;
-use tilewright_model::{Axis, Card, Direction, MAX_RANK, Shape};
+use tilewright_model::{Axis, Card, Shape};
 use tilewright_sim::{Header, Profile};
 
-use super::Verification;
+use super::{Case, Verification};
 
 /// A random job spans up to this many of the design's tiles on an axis.
 const MOST_TILES_ACROSS: u32 = 3;
 /// More steps than this make a job slow and find nothing new, unless the user's arrays ask for them.
 const MOST_STEPS: u64 = 256;
 const MOST_DRAWS: usize = 1000;
-
-/// One job, in full.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Case {
-    /// Decides its data, its alignment, and the simulator's noise and stalls.
-    pub seed: u64,
-    /// Its size on each axis.
-    pub extent: Shape,
-    /// Its tile.
-    pub tile: Shape,
-    /// Its memory.
-    pub memory: Profile,
-    /// Whether its tensors are dense and start on a page.
-    pub is_aligned: bool,
-    /// Whether it is the first job after a reset. Otherwise it follows another, back to back.
-    pub is_first: bool,
-}
-
-/// The parts of a [`Case`] that are not left to chance.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Pins {
-    /// The job's size, for each axis. Those of a given array's axes must be here.
-    pub extent: [Option<u32>; MAX_RANK],
-    /// The tile, for each axis.
-    pub tile: [Option<u32>; MAX_RANK],
-    /// In place of the hostile one.
-    pub memory: Option<Profile>,
-    /// Keeps tensors dense and on page boundaries.
-    pub is_aligned: bool,
-    /// Runs no job before it, for a kernel that is meant to remember the jobs before.
-    pub is_first: bool,
-}
 
 fn random_tile(axis: &Axis, extent: u32, rng: &mut Rng) -> u32 {
     let least = if axis.is_whole { extent.clamp(1, axis.tile).div_ceil(axis.multiple) } else { 1 };
@@ -92,20 +60,6 @@ impl Verification {
         (job.tile, job.params) =
             (Some(case.tile), self.param_values(card, &mut Rng::with_seed(case.seed)).into_iter().map(Some).collect());
         Ok(job.plan(card)?.tiler.count())
-    }
-
-    pub(super) fn headers(&self, card: &Card, case: &Case) -> Result<Vec<Header>, Error> {
-        let like = self.given(0).map(|array| (&card.operands[0], &array.header));
-        let headers = card.operands.iter().enumerate().map(|(index, operand)| {
-            let mut shape = operand.tensor_shape(case.extent);
-            // An input with a scale need not fill its last step.
-            for (own, followed) in operand.axes.iter().enumerate().filter(|_| operand.direction == Direction::Input) {
-                shape[own] = shape[own].saturating_sub((case.seed % u64::from(followed.scale)) as u32);
-            }
-            self.given(index)
-                .map_or_else(|| Header::of_operand(card, operand, shape, like), |given| Ok(given.header.clone()))
-        });
-        headers.collect()
     }
 
     /// Legal cases that are a step plainer or smaller than `case`, the boldest first.
