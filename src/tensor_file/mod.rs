@@ -2,11 +2,11 @@
 
 mod npy;
 mod picture;
+mod raw;
 
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use image::ImageFormat;
 use tilewright_model::{Card, Operand};
 use tilewright_sim::{Array, Header};
@@ -37,23 +37,6 @@ pub fn is_raw(path: &Path) -> bool {
     matches!(Format::of(path), Ok(Format::Raw))
 }
 
-/// Whether the `found` bytes of a file are the array of `header`, and a job on `card` can hold them.
-fn check_length(header: &Header, found: u64, card: &Card) -> Result<()> {
-    let Header { element, shape } = header;
-    let expected = shape.iter().fold(u128::from(element.bytes()), |bytes, &size| bytes.saturating_mul(size as u128));
-    ensure!(
-        expected == u128::from(found),
-        "it holds {found} bytes of data, but {element} of shape {shape:?} takes {expected}"
-    );
-    ensure!(
-        expected <= 1 << card.address_bits,
-        "its {found} bytes do not fit in {}-bit addresses; widen bus.address_width",
-        card.address_bits
-    );
-    // It is held once as it is read, and once on the device.
-    Ok(Header::ensure_memory([header], 2)?)
-}
-
 /// `raw_header` is asked what a raw file of so many bytes holds.
 pub fn read(
     path: &Path,
@@ -64,16 +47,9 @@ pub fn read(
     let array = match Format::of(path)? {
         Format::Npy => npy::read(path, card),
         Format::Picture(_) => picture::read(path, operand),
-        Format::Raw => read_raw(path, card, raw_header),
+        Format::Raw => raw::read(path, card, raw_header),
     };
     array.with_context(|| path.display().to_string())
-}
-
-fn read_raw(path: &Path, card: &Card, header: impl FnOnce(u64) -> Result<Header>) -> Result<Array> {
-    let length = fs::metadata(path)?.len();
-    let header = header(length)?;
-    check_length(&header, length, card)?;
-    Ok(Array { header, bytes: fs::read(path)? })
 }
 
 /// Finds out, before the work is done, whether [`draft`] would refuse.

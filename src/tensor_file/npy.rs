@@ -8,8 +8,9 @@ use anyhow::{Context, Result, ensure};
 use ndarray::ArrayD;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeStr, WriteOptions, WriterBuilder};
 use tilewright_model::{Card, Element};
+use tilewright_sim::{Array, Header};
 
-use super::{Array, Header, check_length};
+use super::raw::check_length;
 
 /// numpy's name for `element`, less the byte order: its kind and its bytes.
 fn type_code(element: Element) -> String {

@@ -10,11 +10,9 @@ use image::codecs::png::PngEncoder;
 use image::metadata::Orientation;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader, Rgba};
 use tilewright_model::{Element, Format, Operand};
-use tilewright_sim::ensure_memory;
+use tilewright_sim::{Array, Header, ensure_memory};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::options::DecoderOptions;
-
-use super::{Array, Header};
 
 /// Room for 16k x 16k pixels of four 16-bit channels.
 const MAX_DECODED_BYTES: u64 = 1 << 31;

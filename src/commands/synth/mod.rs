@@ -1,76 +1,27 @@
 //! `tilewright synth`.
 
+mod arguments;
+mod hardware;
 mod outcome;
 mod vivado;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use serde_json::json;
 use tilewright_design::Design;
-use tilewright_eda::{Part, Rtl, Soc, Sources, Synthesis, Tool};
-use tilewright_hdl::Circuit;
+use tilewright_eda::{Part, Rtl, Soc, Synthesis, Tool};
 
-use self::outcome::{Outcome, timing_lines};
+pub use self::arguments::Arguments;
+use self::hardware::Hardware;
+use self::outcome::{Outcome, bitstream_name, timing_lines};
 use super::Report;
-use crate::arguments::DesignArguments;
 use crate::board::{Board, Litex};
 use crate::hardware_files::hardware;
-use crate::output_folder::OutputFolder;
 use crate::progress::spinning;
 
 /// What the open tools leave in a board's folder, beside the bitstream and the contents of LiteX's ROMs.
 const OPEN_TOOLS_WRITE: [&str; 5] = ["yosys.log", "system/soc.py", "system/soc.json", "system/soc.v", "system/soc.lpf"];
-
-#[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("target").required(true))]
-pub struct Arguments {
-    #[command(flatten)]
-    design: DesignArguments,
-    /// The engine alone: ecp5-85f for area and clock rate, or xc7 for area
-    #[arg(long, group = "target")]
-    part: Option<Part>,
-    #[arg(long, group = "target", help = format!("A folder with a board.toml, or one of {}", Board::names().join(", ")))]
-    board: Option<PathBuf>,
-    /// The folder for a board's bitstream or project
-    #[arg(short, long, value_name = "DIR", default_value = "build", conflicts_with = "part")]
-    output: PathBuf,
-    /// The seed of place-and-route
-    #[arg(long, default_value_t = 1)]
-    seed: u32,
-    /// Skip place-and-route
-    #[arg(long)]
-    area_only: bool,
-}
-
-impl Arguments {
-    fn folder(&self, design: &Design) -> Result<OutputFolder> {
-        OutputFolder::new(&self.output, &self.design.design, design)
-    }
-}
-
-/// A design's Verilog, as synthesis reads it.
-struct Hardware {
-    circuit: Circuit,
-    sources: Sources,
-    /// Said if our models stand in for AMD's cores.
-    remark: Option<String>,
-}
-
-impl Hardware {
-    fn new(design: &Design, circuit: Circuit) -> Result<Self> {
-        let mut sources = design.kernel.verilog().map(|kernel| kernel.synthesized()).transpose()?.unwrap_or_default();
-        let models = tilewright_hdl::core_models(design)?;
-        sources.append(&models);
-        let remark =
-            (!models.is_empty()).then(|| "Tilewright's models stand in for AMD's floating-point cores.".into());
-        Ok(Self { circuit, sources, remark })
-    }
-
-    fn rtl(&self) -> Rtl<'_> {
-        Rtl { top: &self.circuit.top, verilog: &self.circuit.verilog, sources: &self.sources }
-    }
-}
 
 pub fn synth(arguments: &Arguments) -> Result<Report> {
     let design = arguments.design.load()?;
@@ -152,10 +103,6 @@ fn with_open_tools(
     }
     folder.write(&files)?;
     Ok(outcome)
-}
-
-fn bitstream_name(design: &Design) -> String {
-    format!("{}.bit", design.card.name)
 }
 
 fn log(path: &Path) -> Result<(String, Vec<u8>)> {

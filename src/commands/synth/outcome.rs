@@ -20,6 +20,10 @@ pub(super) struct Outcome {
     pub failure: Option<String>,
 }
 
+pub(super) fn bitstream_name(design: &Design) -> String {
+    format!("{}.bit", design.card.name)
+}
+
 pub(super) fn timing_lines(timing: Option<&Timing>) -> Vec<String> {
     let Some(Timing { fmax_mhz, critical_path, .. }) = timing else {
         return vec!["clock rate    not measured, since nothing was placed and routed".into()];

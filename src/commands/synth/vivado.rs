@@ -5,8 +5,9 @@ use tilewright_design::Design;
 use tilewright_eda::{Shares, Tool};
 use tilewright_host::transport::{PCI_DEVICE, PCI_VENDOR};
 
-use super::outcome::Outcome;
-use super::{Arguments, Hardware, bitstream_name};
+use super::Arguments;
+use super::hardware::Hardware;
+use super::outcome::{Outcome, bitstream_name};
 use crate::board::{Board, Vivado};
 use crate::hardware_files::hardware;
 use crate::progress::spinning;
