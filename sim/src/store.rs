@@ -6,6 +6,7 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use memmap2::{MmapMut, MmapRaw, UncheckedAdvice};
+use range_alloc::RangeAllocator;
 use tilewright_host::DmaMemory;
 
 use crate::host_memory::Reservation;
@@ -16,6 +17,8 @@ const PAGE_BYTES: u64 = 4096;
 struct Block {
     address: u64,
     bytes: MmapRaw,
+    /// The numbers of its pages and of the unmapped one after them, unless it is a virtual machine's.
+    pages: Option<Range<u64>>,
 }
 
 impl Block {
@@ -52,38 +55,31 @@ unsafe impl DmaMemory for Handle {
 pub(crate) struct Store {
     /// Low while a PCI function may not master the bus.
     pub is_reachable: bool,
-    first_address: u64,
+    free_pages: RangeAllocator<u64>,
     blocks: BTreeMap<u64, Arc<Block>>,
 }
 
 impl Store {
     pub fn new(first_address: u64) -> Self {
-        Self { is_reachable: true, first_address: first_address - first_address % PAGE_BYTES, blocks: BTreeMap::new() }
+        let free_pages = RangeAllocator::new(first_address / PAGE_BYTES..u64::MAX / PAGE_BYTES + 1);
+        Self { is_reachable: true, free_pages, blocks: BTreeMap::new() }
     }
 
-    /// Takes the lowest addresses that are free.
     pub fn allocate(&mut self, bytes: usize, address_bits: u32) -> Option<Box<dyn DmaMemory>> {
-        self.blocks.retain(|_, block| Arc::strong_count(block) > 1);
+        let unused = self.blocks.extract_if(.., |_, block| Arc::strong_count(block) == 1);
+        unused.filter_map(|(_, block)| block.pages.clone()).for_each(|pages| self.free_pages.free_range(pages));
         let size = (bytes.max(1) as u64).checked_next_multiple_of(PAGE_BYTES)?;
-        let mut address = self.first_address;
-        for block in self.blocks.values() {
-            if block.address - address > size {
-                break;
-            }
-            address = block.end().checked_add(PAGE_BYTES)?;
-        }
-        if u128::from(address.checked_add(size)?) > 1 << address_bits {
-            return None;
-        }
-        let _reservation = Reservation::new(size)?;
-        let block = Arc::new(Block { address, bytes: MmapMut::map_anon(size.try_into().ok()?).ok()?.into() });
-        self.blocks.insert(address, block.clone());
-        Some(Box::new(Handle { block, _reservation }))
+        let (_reservation, bytes) = (Reservation::new(size)?, MmapMut::map_anon(size.try_into().ok()?).ok()?.into());
+        let pages = self.free_pages.allocate_range(size / PAGE_BYTES + 1).ok()?;
+        let block = Arc::new(Block { address: pages.start * PAGE_BYTES, bytes, pages: Some(pages) });
+        self.blocks.insert(block.address, block.clone());
+        // A block that is out of the engine's reach gets no handle, and so is freed like any other.
+        (u128::from(block.end()) <= 1 << address_bits).then(|| Box::new(Handle { block, _reservation }) as _)
     }
 
     /// Puts a virtual machine's memory on the bus. A store that does so allocates nothing.
     pub fn attach(&mut self, address: u64, bytes: MmapRaw) {
-        self.blocks.insert(address, Arc::new(Block { address, bytes }));
+        self.blocks.insert(address, Arc::new(Block { address, bytes, pages: None }));
     }
 
     pub fn detach(&mut self, addresses: Range<u64>) {
@@ -127,5 +123,13 @@ mod tests {
         assert_eq!(store.allocate(4097, 32).unwrap().bus_address(), 0x5000);
         assert_eq!(store.allocate(10, 32).unwrap().bus_address(), 0x1000);
         assert!(store.allocate(1 << 32, 32).is_none());
+    }
+
+    #[test]
+    fn the_last_page_in_reach_is_used_after_a_refusal() {
+        let mut store = Store::new((1 << 32) - PAGE_BYTES);
+        assert!(store.allocate(4097, 32).is_none());
+        assert_eq!(store.allocate(4096, 32).unwrap().bus_address(), (1 << 32) - PAGE_BYTES);
+        assert!(Store::new(u64::MAX).allocate(1, 64).is_none());
     }
 }
