@@ -68,8 +68,9 @@ pub struct Vivado {
     pub has_pcie_bridge: bool,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Family {
     Xc7,
     Xcu,

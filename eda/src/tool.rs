@@ -1,23 +1,30 @@
 //! The outside tools, and what to tell a user who lacks one.
 
+use strum::VariantArray;
+
 /// An outside program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantNames, VariantArray)]
 pub enum Tool {
     /// Turns Verilog into C++.
     Verilator,
     /// Compiles that C++.
+    #[strum(to_string = "A C++ compiler")]
     Compiler,
     /// Synthesizes.
     Yosys,
     /// Places and routes for ECP5.
+    #[strum(to_string = "nextpnr-ecp5")]
     Nextpnr,
     /// Packs an ECP5's bitstream.
+    #[strum(to_string = "ecppack")]
     Ecppack,
     /// A Python that can import LiteX and LiteDRAM.
+    #[strum(to_string = "LiteX")]
     Litex,
     /// Builds for AMD's parts.
     Vivado,
     /// A second reader of our Verilog, in tests.
+    #[strum(to_string = "Icarus Verilog")]
     Icarus,
     /// Runs a kernel's Rust-HDL crate.
     Cargo,
@@ -25,31 +32,11 @@ pub enum Tool {
 
 impl Tool {
     /// Every tool.
-    pub const ALL: [Self; 9] = [
-        Self::Verilator,
-        Self::Compiler,
-        Self::Yosys,
-        Self::Nextpnr,
-        Self::Ecppack,
-        Self::Litex,
-        Self::Vivado,
-        Self::Icarus,
-        Self::Cargo,
-    ];
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.as_array().unwrap();
 
     /// Its name in a message.
     pub const fn name(self) -> &'static str {
-        [
-            "Verilator",
-            "A C++ compiler",
-            "Yosys",
-            "nextpnr-ecp5",
-            "ecppack",
-            "LiteX",
-            "Vivado",
-            "Icarus Verilog",
-            "Cargo",
-        ][self as usize]
+        <Self as strum::VariantNames>::VARIANTS[self as usize]
     }
 
     /// What needs it.

@@ -5,7 +5,6 @@ use alloc::format;
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
-use core::fmt;
 
 use tilewright_model::{CardError, Element, JobError};
 
@@ -101,22 +100,15 @@ impl From<TransportError> for Error {
 }
 
 /// What a job is waiting for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Stage {
     /// Memory owes the engine data.
+    #[strum(to_string = "import: memory has not answered a read")]
     Import,
     /// The bus is idle.
+    #[strum(to_string = "the kernel to release it")]
     Kernel,
     /// Memory owes the engine an answer to a write.
+    #[strum(to_string = "export: memory has not answered a write")]
     Export,
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Import => "import: memory has not answered a read",
-            Self::Kernel => "the kernel to release it",
-            Self::Export => "export: memory has not answered a write",
-        })
-    }
 }

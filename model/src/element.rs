@@ -5,9 +5,13 @@ use core::str::FromStr;
 
 use half::f16;
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
 
 /// A little-endian number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, strum::VariantNames, VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
 #[expect(missing_docs, reason = "named as in Rust")]
 pub enum Element {
     U8,
@@ -25,19 +29,16 @@ pub enum Element {
 
 impl Element {
     /// Every element type.
-    pub const ALL: [Self; 11] = {
-        use Element::*;
-        [U8, U16, U32, U64, I8, I16, I32, I64, F16, F32, F64]
-    };
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.as_array().unwrap();
 
     /// Its name in a design file.
     pub const fn name(self) -> &'static str {
-        ["u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f16", "f32", "f64"][self as usize]
+        <Self as strum::VariantNames>::VARIANTS[self as usize]
     }
 
     /// The type that a design file calls `name`.
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|element| element.name() == name)
+        name.parse().ok()
     }
 
     /// Its size.
@@ -88,12 +89,6 @@ impl Element {
             _ if self.is_signed() => Number::Whole((((bits << spare_bits) as i64) >> spare_bits).into()),
             _ => Number::Whole(bits.into()),
         }
-    }
-}
-
-impl fmt::Display for Element {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }
 

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Element, Halo, Shape};
 
 /// Which way an operand's tiles travel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Direction {
     /// From memory to the kernel.
     Input,
@@ -19,7 +20,7 @@ pub enum Direction {
 impl Direction {
     /// Its name in a design file.
     pub const fn name(self) -> &'static str {
-        ["input", "output"][self as usize]
+        <Self as strum::VariantNames>::VARIANTS[self as usize]
     }
 }
 

@@ -17,16 +17,17 @@ pub const COUNTERS: u32 = 0x80;
 macro_rules! documented {
     ($(#[$meta:meta])* enum $name:ident { $($(#[doc = $doc:literal])+ $variant:ident $(= $value:literal)?,)+ }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::VariantArray)]
+        #[strum(serialize_all = "snake_case")]
         pub enum $name { $($(#[doc = $doc])+ $variant $(= $value)?,)+ }
 
         impl $name {
             /// Every variant.
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
+            pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 
             /// Its name in snake case.
             pub fn name(self) -> alloc::string::String {
-                heck::ToSnakeCase::to_snake_case(match self { $(Self::$variant => stringify!($variant),)+ })
+                <&str>::from(self).into()
             }
 
             /// What it means, as the manual says it.

@@ -1,15 +1,18 @@
 //! TTL's buffering schemes: which tile uses which buffer, and in what order.
 
-use core::fmt;
 use core::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
 
 use crate::Direction;
 
 /// How buffers are shared between import, kernel and export.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, strum::VariantNames, VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Scheme {
     /// One buffer an operand. Import overlaps export, and neither overlaps the kernel.
     Duplex,
@@ -52,11 +55,11 @@ pub enum Action {
 
 impl Scheme {
     /// Every scheme.
-    pub const ALL: [Self; 3] = [Self::Duplex, Self::Simplex, Self::Double];
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.as_array().unwrap();
 
     /// Its name in a design file.
     pub const fn name(self) -> &'static str {
-        ["duplex", "simplex", "double"][self as usize]
+        <Self as strum::VariantNames>::VARIANTS[self as usize]
     }
 
     /// The buffers of an input or an output.
@@ -98,12 +101,6 @@ impl Scheme {
             }
         });
         start.into_iter().chain(steps.flatten()).chain(exported)
-    }
-}
-
-impl fmt::Display for Scheme {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }
 

@@ -4,10 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 
 use fastrand::Rng;
+use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 use tilewright_design::Timing;
 
 /// The timing of the simulated memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Profile {
     /// On-chip RAM: a latency of 3 cycles.
     Near,
@@ -18,6 +20,7 @@ pub enum Profile {
     /// Seeded stalls on every channel, changing latencies, and every order of channels that AXI allows.
     Hostile,
     /// A steady memory of the user's.
+    #[strum(disabled)]
     Described(Timing),
 }
 
@@ -104,14 +107,11 @@ pub enum ChannelOrder {
     OneBurst,
 }
 
-const NAMES: [(&str, Profile); 4] =
-    [("near", Profile::Near), ("ddr", Profile::Ddr), ("pcie", Profile::Pcie), ("hostile", Profile::Hostile)];
-
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match NAMES.iter().find(|(_, named)| named == self) {
-            Some((name, _)) => f.pad(name),
-            None => f.pad(&self.timing().unwrap_or_default().to_string()),
+        match self {
+            Self::Described(timing) => f.pad(&timing.to_string()),
+            named => f.pad(named.into()),
         }
     }
 }
@@ -120,8 +120,8 @@ impl FromStr for Profile {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match NAMES.iter().find(|(name, _)| *name == text) {
-            Some((_, profile)) => Ok(*profile),
+        match Self::iter().find(|named| <&str>::from(named) == text) {
+            Some(named) => Ok(named),
             None if text.contains('=') => text.parse().map(Self::Described),
             None => Err(format!("expected near, ddr, pcie, hostile, or a memory such as {}", Timing::default())),
         }

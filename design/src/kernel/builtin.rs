@@ -9,8 +9,9 @@ use crate::operand::key_of;
 use crate::param::check_params_are_used;
 
 /// A kernel that needs no sources. Arithmetic wraps, and treats each channel alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Builtin {
     /// `out = in`.
     Copy,
@@ -37,8 +38,7 @@ impl Builtin {
 
     pub(super) fn check(self, card: &Card) -> Result<(), Invalid> {
         check_params_are_used(card, |_| false)?;
-        let name = format!("{self:?}").to_lowercase();
-        let refuse = |key: String, need: &str| Err(Invalid::new(key, format!("the built-in {name} needs {need}")));
+        let refuse = |key: String, need: &str| Err(Invalid::new(key, format!("the built-in {self} needs {need}")));
         let (input, output) = match card.operands.as_slice() {
             _ if self == Self::Instant => return Ok(()),
             [input, output] if (input.direction, output.direction) == (Direction::Input, Direction::Output) => {

@@ -28,8 +28,9 @@ pub enum Interface {
 }
 
 /// An interface as the design file names it.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum InterfaceName {
     Memory,
     Window,

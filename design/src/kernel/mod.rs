@@ -101,14 +101,14 @@ impl KernelTable {
             1..=MAX_LANES,
         )?;
         check_operands(interface, card, lanes)?;
-        let named_hash = |name: String| Some(Sources::default().hash(&name.to_lowercase()));
+        let named_hash = |name: &str| Some(Sources::default().hash(name));
         if let Some(builtin) = self.builtin {
-            card.kernel_hash = named_hash(format!("{builtin:?}"));
+            card.kernel_hash = named_hash(&builtin.to_string());
             return builtin.check(card).map(|()| Kernel::Builtin { builtin, lanes });
         }
         match interface {
             InterfaceName::Host => {
-                card.kernel_hash = named_hash("host".into());
+                card.kernel_hash = named_hash("host");
                 check_params_are_used(card, |_| false).map(|()| Kernel::Host)
             }
             InterfaceName::Hls if self.sources.is_none() && self.rust_crate.is_none() => Ok(Kernel::Unwritten),
@@ -168,7 +168,7 @@ fn start_accumulators(interface: InterfaceName, card: &mut Card) -> Result<(), I
     let can_read_back = !matches!(interface, InterfaceName::Window | InterfaceName::Stream);
     for index in Vec::from_iter(card.operands_going(Direction::Output).map(|(index, _)| index)) {
         if !can_read_back {
-            refuse_accumulation(card, index, &format!("a {interface:?} kernel").to_lowercase())?;
+            refuse_accumulation(card, index, &format!("a {interface} kernel"))?;
         } else if card.operands[index].axes.len() < card.rank() {
             card.operands[index].fill.get_or_insert(Fill::Bits(0));
         }
@@ -197,7 +197,7 @@ fn check_operands(interface: InterfaceName, card: &Card, lanes: u32) -> Result<(
     for operand in &card.operands {
         let refuse = |problem: String| Err(Invalid::new(key_of(operand), problem));
         let Some(element_bytes) = operand.format.element_bytes() else {
-            return refuse(format!("a {interface:?} kernel needs a typed element, not \"bytes\"").to_lowercase());
+            return refuse(format!("a {interface} kernel needs a typed element, not \"bytes\""));
         };
         if interface != InterfaceName::Window {
             continue;

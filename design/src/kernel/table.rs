@@ -63,11 +63,8 @@ impl KernelTable {
             ("reset_each_job", self.reset_each_job.is_some(), has_module),
             ("cycles", self.cycles.is_some(), has_module && interface != Window),
         ];
-        let what = format!(
-            "{} kernel",
-            self.builtin.map_or(format!("a {interface:?}"), |builtin| format!("the built-in {builtin:?}"))
-        )
-        .to_lowercase();
+        let what =
+            self.builtin.map_or(format!("a {interface} kernel"), |builtin| format!("the built-in {builtin} kernel"));
         if let Some((key, ..)) = keys.into_iter().find(|&(_, is_given, applies)| is_given && !applies) {
             return Err(Invalid::new(format!("kernel.{key}"), format!("{what} takes no {key}")));
         }

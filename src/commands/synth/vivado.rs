@@ -35,7 +35,7 @@ pub(super) fn project(
     let products = Vec::from_iter(VIVADO_WRITES.map(String::from).into_iter().chain([bitstream.clone()]));
     folder.check(&files, &products)?;
 
-    let family = format!("{:?}", vivado.family).to_lowercase();
+    let family = vivado.family.to_string();
     let mut outcome = Outcome::new(spinning("Synthesizing", || Shares::for_amd(built.rtl(), &family))?, board);
     if outcome.failure.is_some() {
         return Ok(outcome);

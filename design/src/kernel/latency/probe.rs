@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 use tilewright_eda::{EdaError, Instance, Library, Noise, Start, Stop};
 use tilewright_model::{Card, Direction, Element, Number};
 
@@ -62,7 +63,7 @@ pub(super) struct Probe<'a> {
 }
 
 /// Noise alone saturates an edge detector and passes no narrow threshold, so a trial draws its windows in one of these ways.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, VariantArray)]
 enum Texture {
     Noise,
     Small,
@@ -72,8 +73,6 @@ enum Texture {
 }
 
 impl Texture {
-    const ALL: [Self; 5] = [Self::Noise, Self::Small, Self::Extremes, Self::Flat, Self::Zeros];
-
     fn scalar(self, element: Element, rng: &mut Rng) -> u64 {
         let number = |number: Number| element.encode(number).unwrap_or(0);
         match self {
@@ -168,7 +167,7 @@ impl Probe<'_> {
     ) -> Result<(), Stop> {
         let start = Start { seed: rng.u64(..), noise: &|_| Noise::Random, is_silent: true, record: None };
         let mut runs = [(); 2].map(|()| self.model.start(start));
-        let [usual, changed] = [(); 2].map(|()| Texture::ALL[rng.usize(..Texture::ALL.len())]);
+        let [usual, changed] = [(); 2].map(|()| Texture::VARIANTS[rng.usize(..Texture::VARIANTS.len())]);
         let origin =
             Vec::from_iter(self.card.axes.iter().map(|axis| u64::from(axis.tile) * (rng.u64(..64) >> rng.u32(..7))));
         let moment = RESET_CYCLES + self.period * rng.u32(8..72);
