@@ -18,12 +18,12 @@ int main(int argc, char** argv) {
     size_t ports = 0;
 #define PORT(bits, name) uint##bits##_t& name = *static_cast<uint##bits##_t*>(dut_port(dut, ports++))
     PORT(8, aresetn); PORT(8, irq); PORT(16, offset); PORT(8, has_offset); PORT(32, value); PORT(8, strobes);
-    PORT(8, has_value); PORT(8, is_written); PORT(8, takes_answer); PORT(8, reads_register);
+    PORT(8, has_value); PORT(8, is_written); PORT(8, bready); PORT(8, reads_register);
     PORT(8, arvalid); PORT(8, arready); PORT(8, arlen); PORT(8, rvalid); PORT(8, rlast); PORT(8, rresp); PORT(64, rdata);
     PORT(8, awready); PORT(8, wvalid); PORT(8, wready); PORT(8, wlast); PORT(8, bvalid); PORT(8, bresp);
 
     aresetn = has_offset = has_value = reads_register = arready = rvalid = rresp = bvalid = bresp = 0;
-    takes_answer = awready = wready = 1;
+    bready = awready = wready = 1;
     strobes = 0xf;
     for (int cycle = 0; cycle < 8; cycle++) dut_cycle(dut);
     aresetn = 1;

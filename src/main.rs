@@ -10,7 +10,7 @@ mod output_file;
 mod output_folder;
 mod own_files;
 mod progress;
-mod story;
+mod run_report;
 mod tensor_file;
 
 use std::io::{self, Write};

@@ -21,8 +21,8 @@ pub fn percent(part: u64, whole: u64) -> String {
 }
 
 impl Measured {
-    /// Waits until the job ends, or has finished no tile for `patience`.
-    pub fn run(device: &Device, job: JobBuilder, patience: Duration) -> Result<Self, Error> {
+    /// Waits until the job ends, or has finished no tile for `stall_limit`.
+    pub fn run(device: &Device, job: JobBuilder, stall_limit: Duration) -> Result<Self, Error> {
         let event = job.count_activity().submit()?;
         let (bar, mut last_tile) = (progress::bar(event.tiles(), "tiles"), (0, Instant::now()));
         loop {
@@ -32,7 +32,7 @@ impl Measured {
                     bar.set_position(done.into());
                     if done != last_tile.0 {
                         last_tile = (done, Instant::now());
-                    } else if last_tile.1.elapsed() > patience {
+                    } else if last_tile.1.elapsed() > stall_limit {
                         return Err(timeout);
                     }
                 }

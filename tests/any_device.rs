@@ -6,7 +6,7 @@ mod common;
 use std::time::Duration;
 use std::{env, thread};
 
-use common::{PATIENCE, assert_refused, crossed, in_project, random_image, submit};
+use common::{TIMEOUT, assert_refused, crossed, in_project, random_image, submit};
 use tilewright_host::{Device, Error, Event};
 
 fn open() -> Device {
@@ -18,7 +18,7 @@ fn open() -> Device {
 fn an_image_of_many_pages_gets_the_right_bytes() {
     let (device, image) = (open(), random_image(1, [301, 517]));
     let (src, dst) = (device.tensor_from(&image).unwrap(), device.tensor::<u8>(image.shape()).unwrap());
-    let counters = submit(&device, &src, &dst).wait(PATIENCE).unwrap();
+    let counters = submit(&device, &src, &dst).wait(TIMEOUT).unwrap();
     assert_eq!(*dst.read().unwrap(), *crossed(&image).into_dyn());
     assert!(counters.cycles > 301 * 517 / 8 && counters.activity.unwrap().write_beats >= 301 * 517 / 8);
 }
@@ -28,7 +28,7 @@ fn buffers_of_the_users_are_lent_and_come_back() {
     let (device, image) = (open(), random_image(2, [90, 111]));
     let src = device.map(Vec::from_iter(image.iter().copied()), image.shape()).unwrap();
     let dst = device.map([0u8; 90 * 111], image.shape()).unwrap();
-    submit(&device, &src, &dst).wait(PATIENCE).unwrap();
+    submit(&device, &src, &dst).wait(TIMEOUT).unwrap();
     assert!(dst.into_buffer().ok().unwrap().iter().eq(&crossed(&image)));
     assert_refused(device.map(vec![0u8; 5], &[2, 3]), "5 elements does not have the shape [2, 3]");
 }
@@ -57,7 +57,7 @@ fn chain(device: &Device, seed: u64, wait: impl FnOnce(Event)) {
 #[test]
 fn threads_that_wait_poll_and_await_share_a_device() {
     let waits: [fn(Event); 3] = [
-        |event| _ = event.wait(PATIENCE).unwrap(),
+        |event| _ = event.wait(TIMEOUT).unwrap(),
         |event| _ = pollster::block_on(event).unwrap(),
         |event| {
             while event.try_wait().transpose().unwrap().is_none() {
@@ -84,5 +84,5 @@ fn an_abort_ends_a_long_job_and_its_future_and_the_next_job_is_right() {
     let awaiting = thread::spawn(|| pollster::block_on(event));
     device.abort().unwrap();
     assert!(matches!(awaiting.join().unwrap(), Err(Error::Aborted)));
-    chain(&device, 1, |event| _ = event.wait(PATIENCE).unwrap());
+    chain(&device, 1, |event| _ = event.wait(TIMEOUT).unwrap());
 }

@@ -4,9 +4,9 @@ mod common;
 
 use std::time::Duration;
 
-use common::tap::Tap;
+use common::spy::Spy;
 use common::{
-    PATIENCE, assert_copies, assert_refused, bytes_of, hostile, noisy, open, options, raw_copy, raw_host, stamp_design,
+    TIMEOUT, assert_copies, assert_refused, bytes_of, hostile, noisy, open, options, raw_copy, raw_host, stamp_design,
     submit,
 };
 use ndarray::array;
@@ -26,7 +26,7 @@ fn jobs_run_in_order_and_one_wait_covers_them_all() {
     let chain = Vec::from_iter((0..300).map(|seed| noisy(&device, seed, 40)));
     let first = bytes_of(&chain[0]);
     let event: Event = chain.windows(2).map(|pair| submit(&device, &pair[0], &pair[1])).collect();
-    let counters = event.wait(PATIENCE).unwrap();
+    let counters = event.wait(TIMEOUT).unwrap();
     assert_eq!(bytes_of(&chain[299]), first);
     let activity = counters.activity.unwrap();
     assert_eq!((counters.tiles, activity.read_beats, activity.write_beats), (299 * 3, 299 * 5, 299 * 5));
@@ -37,7 +37,7 @@ fn each_job_keeps_its_own_counters() {
     let device = open(&raw_copy("double"), Profile::Near, 1);
     let events =
         [1, 2, 3, 4, 5].map(|words| submit(&device, &noisy(&device, 1, 8 * words), &noisy(&device, 2, 8 * words)));
-    let beats = events.iter().rev().map(|event| event.wait(PATIENCE).unwrap().activity.unwrap().write_beats);
+    let beats = events.iter().rev().map(|event| event.wait(TIMEOUT).unwrap().activity.unwrap().write_beats);
     assert_eq!(Vec::from_iter(beats), [5, 4, 3, 2, 1]);
 }
 
@@ -46,9 +46,9 @@ fn a_finished_an_empty_and_a_default_event_return_at_once() {
     let simulator = Simulator::new(&raw_copy("double"), &options(Profile::Ddr, 1)).unwrap();
     let (monitor, device) = (simulator.clone(), Device::new(simulator).unwrap());
     let event = submit(&device, &noisy(&device, 1, 100), &noisy(&device, 2, 100));
-    let counters = event.wait(PATIENCE).unwrap();
-    let (tally, activity) = (monitor.tally(), counters.activity.unwrap());
-    assert_eq!((activity.read_beats, activity.write_beats), (tally.read_beats, tally.write_beats));
+    let counters = event.wait(TIMEOUT).unwrap();
+    let (on_bus, activity) = (monitor.bus_counters(), counters.activity.unwrap());
+    assert_eq!((activity.read_beats, activity.write_beats), (on_bus.read_beats, on_bus.write_beats));
 
     assert_eq!(event.wait(Duration::ZERO).unwrap(), counters);
     assert_eq!(Event::default().wait(Duration::ZERO).unwrap(), Counters::default());
@@ -57,7 +57,7 @@ fn a_finished_an_empty_and_a_default_event_return_at_once() {
         assert_eq!(device.copy_3d(&src, &dst).unwrap().wait(Duration::ZERO).unwrap(), Counters::default());
         assert_eq!(dst.read().unwrap().shape(), shape);
     }
-    assert_eq!(monitor.tally(), tally, "no cycle has passed");
+    assert_eq!(monitor.bus_counters(), on_bus, "no cycle has passed");
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn a_job_goes_on_after_a_timeout() {
     let (src, dst) = (noisy(&device, 1, 100_000), noisy(&device, 2, 100_000));
     let event = submit(&device, &src, &dst);
     assert!(matches!(event.wait(Duration::ZERO), Err(Error::Timeout { stage: Stage::Import, tiles: 6250, .. })));
-    event.wait(PATIENCE).unwrap();
+    event.wait(TIMEOUT).unwrap();
     assert_eq!(bytes_of(&dst), bytes_of(&src));
 }
 
@@ -79,7 +79,7 @@ fn the_cpu_and_jobs_take_turns_with_a_tensor() {
     assert_refused(dst.view(std::slice::from_ref(&(0..1))).unwrap().read(), "a job may still write it");
     assert_refused(src.write(), "a job may still read it");
     assert!(src.read().is_ok());
-    event.wait(PATIENCE).unwrap();
+    event.wait(TIMEOUT).unwrap();
 
     let guard = dst.read().unwrap();
     assert_refused(device.copy_3d(&src, &dst), "drop the guard from read()");
@@ -142,7 +142,7 @@ fn a_bus_error_names_its_place_and_cancels_the_jobs_behind_it() {
         let (wanted, before, untouched) = (bytes_of(&src), bytes_of(&dst), bytes_of(&spare));
         let [failing, queued, waiting] = [&dst, &spare, &spare].map(|dst| submit(&device, &src, dst));
 
-        let Err(Error::Bus { operand, address, tile }) = failing.wait(PATIENCE) else {
+        let Err(Error::Bus { operand, address, tile }) = failing.wait(TIMEOUT) else {
             panic!("{fault:?} on {memory} went unnoticed")
         };
         let base = if name == "src" { src.bus_address() } else { dst.bus_address() };
@@ -177,37 +177,37 @@ fn a_pipeline_exports_only_what_was_written() {
     let (src, dst) = (device.tensor_from(&array![1i16, 2, 3]).unwrap(), device.tensor::<i16>(&[3]).unwrap());
     let start = || device.job().input("src", &src).output("dst", &dst).tile([2, 1]).start();
     assert_refused(device.job().input("src", &src).output("dst", &dst).submit(), "use start()");
-    assert_refused(start().unwrap().finish(PATIENCE), "after 0 of its 2 steps");
+    assert_refused(start().unwrap().finish(TIMEOUT), "after 0 of its 2 steps");
 
     let mut pipeline = start().unwrap();
     assert_refused(start(), "one job at a time");
-    let mut step = pipeline.step(PATIENCE).unwrap().unwrap();
+    let mut step = pipeline.step(TIMEOUT).unwrap().unwrap();
     assert_refused(step.input::<u16>("src"), "takes i16");
     assert_refused(step.output("dst", &array![0i16]), "shape [2]");
-    assert_refused(pipeline.step(PATIENCE), "before its tile of `dst` was written");
+    assert_refused(pipeline.step(TIMEOUT), "before its tile of `dst` was written");
     drop(pipeline);
     assert_eq!(bytes_of(&dst), [0; 6]);
 
     let mut pipeline = start().unwrap();
-    while let Some(mut step) = pipeline.step(PATIENCE).unwrap() {
+    while let Some(mut step) = pipeline.step(TIMEOUT).unwrap() {
         let tile = step.input::<i16>("src").unwrap();
         step.output("dst", &-tile).unwrap();
     }
-    assert_eq!(pipeline.finish(PATIENCE).unwrap().tiles, 2);
+    assert_eq!(pipeline.finish(TIMEOUT).unwrap().tiles, 2);
     assert_eq!(dst.read().unwrap().as_slice().unwrap(), [-1, -2, -3]);
 }
 
 #[test]
 fn a_job_costs_no_read_to_submit_and_two_to_complete_and_writes_only_what_changed() {
-    let tap = Tap::on(&raw_copy("double"), Profile::Near);
-    let device = Device::new(tap.clone()).unwrap();
+    let spy = Spy::on(&raw_copy("double"), Profile::Near);
+    let device = Device::new(spy.clone()).unwrap();
     let [src, dst, other] = [1, 2, 3].map(|seed| noisy(&device, seed, 64));
     let accesses = |dst: &Tensor<u8>| {
-        tap.take_accesses();
+        spy.take_accesses();
         let event = device.copy_3d(&src, dst).unwrap();
-        let submitting = tap.take_accesses();
-        event.wait(PATIENCE).unwrap();
-        [submitting, tap.take_accesses()]
+        let submitting = spy.take_accesses();
+        event.wait(TIMEOUT).unwrap();
+        [submitting, spy.take_accesses()]
     };
     assert!(matches!(accesses(&dst), [[0, 40..100], [2, 1]]), "reads and writes");
     assert_eq!(accesses(&dst), [[0, 1], [2, 1]], "only the start command");

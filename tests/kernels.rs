@@ -5,7 +5,7 @@ mod common;
 use std::fs;
 
 use common::{
-    PATIENCE, banks_design, design, faulty_design, hostile, in_place_design, in_project, open, sizes_design, tilewright,
+    TIMEOUT, banks_design, design, faulty_design, hostile, in_place_design, in_project, open, sizes_design, tilewright,
 };
 use ndarray::{Array1, Array2, Array3, arr0};
 use tilewright_design::Design;
@@ -18,7 +18,7 @@ fn partitioned_arrays_with_two_ports() {
     let image = Array2::from_shape_fn([17, 23], |(y, x)| (y * 977 + x * 131) as u16);
     let (src, dst) = (device.tensor_from(&image).unwrap(), device.tensor::<u16>(image.shape()).unwrap());
     for tile in [[7, 6], [1, 1], [4, 5]] {
-        device.job().input("src", &src).output("dst", &dst).tile(tile).submit().unwrap().wait(PATIENCE).unwrap();
+        device.job().input("src", &src).output("dst", &dst).tile(tile).submit().unwrap().wait(TIMEOUT).unwrap();
         let expected = Array2::from_shape_fn([17, 23], |(y, x)| {
             let far = image[[(y + 1).min(16), (x + 2).min(22)]];
             image[[y, x]].wrapping_add(far.wrapping_mul(3)).wrapping_add((y - y % tile[1] as usize) as u16)
@@ -40,7 +40,7 @@ fn an_array_in_place_on_bram_ports_and_scalar_operands() {
         .output("new", &data)
         .output("total", &total)
         .output("last", &last);
-    let counters = job.count_activity().submit().unwrap().wait(PATIENCE).unwrap();
+    let counters = job.count_activity().submit().unwrap().wait(TIMEOUT).unwrap();
 
     // The kernel does not take the tile's size, so the last is filled up with the design's value.
     let padded = Vec::from_iter(values.iter().copied().chain([-7; 3]));
@@ -84,7 +84,7 @@ fn a_stream_kernel_that_takes_its_size_gets_ragged_packets() {
             .tile([width as u32, 4])
             .submit()
             .unwrap()
-            .wait(PATIENCE)
+            .wait(TIMEOUT)
             .unwrap();
         let expected =
             Array3::from_shape_fn([9, 31, 3], |at| image[at].wrapping_add(width.min(31 - at.1 / width * width) as u8));
@@ -108,7 +108,7 @@ fn a_kernel_that_misbehaves_is_named_and_the_next_job_is_right() {
         for (bug, message) in (1..).zip(messages) {
             let dst = device.tensor::<u64>(&[24]).unwrap();
             let run = |bug: u8| {
-                device.job().input("src", &src).output("dst", &dst).param("bug", bug).submit().unwrap().wait(PATIENCE)
+                device.job().input("src", &src).output("dst", &dst).param("bug", bug).submit().unwrap().wait(TIMEOUT)
             };
             assert_eq!(run(bug).unwrap_err().to_string(), message, "{interface}");
             device.abort().unwrap();

@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{PATIENCE, design, open, options};
+use common::{TIMEOUT, design, open, options};
 use ndarray::Array1;
 use tilewright_design::Design;
 use tilewright_explore::verify::Verification;
@@ -27,7 +27,7 @@ fn elements() -> Array1<u8> {
 /// Returns the job's cycles if it copies `elements`.
 fn copy(device: &Device, elements: &Array1<u8>, bug: u8) -> Result<u64, Error> {
     let (src, dst) = (device.tensor_from(elements)?, device.tensor::<u8>(elements.shape())?);
-    let counters = device.job().input("src", &src).output("dst", &dst).param("bug", bug).submit()?.wait(PATIENCE)?;
+    let counters = device.job().input("src", &src).output("dst", &dst).param("bug", bug).submit()?.wait(TIMEOUT)?;
     assert!(dst.read()?.iter().eq(elements), "bug {bug} gave wrong bytes and no error");
     Ok(counters.cycles)
 }
@@ -89,15 +89,15 @@ fn noise_that_changes_only_the_timing_is_no_error_through_faults_aborts_and_rese
         let [one, other] = [(); 2].map(|()| device.tensor_from(&elements).unwrap());
         let submit = |src, dst| device.job().input("src", src).output("dst", dst).param("bug", 0).submit().unwrap();
         let chain = [submit(&one, &other), submit(&other, &other), submit(&other, &one)];
-        chain.iter().for_each(|event| _ = event.wait(PATIENCE).unwrap());
+        chain.iter().for_each(|event| _ = event.wait(TIMEOUT).unwrap());
 
-        simulator.stage(Some(MemoryFault::ReadError(simulator.tally().read_beats + 7 * seed)));
+        simulator.inject_fault(Some(MemoryFault::ReadError(simulator.bus_counters().read_beats + 7 * seed)));
         assert!(matches!(copy(&device, &elements, 0), Err(Error::Bus { .. })));
-        simulator.stage(None);
+        simulator.inject_fault(None);
         let aborted = [submit(&one, &other), submit(&one, &other)];
         (0..20 * seed).for_each(|_| _ = device.progress().unwrap());
         device.abort().unwrap();
-        assert!(aborted[1].wait(PATIENCE).is_err());
+        assert!(aborted[1].wait(TIMEOUT).is_err());
         copy(&device, &elements, 0).unwrap();
 
         let _cut_short = submit(&one, &other);

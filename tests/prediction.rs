@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{PATIENCE, design, in_project, open, options, raw_copy};
+use common::{TIMEOUT, design, in_project, open, options, raw_copy};
 use tilewright_design::{Design, KernelCycles};
 use tilewright_explore::predict::{Bottleneck, Predictor, block_rams, kernel_cycles};
 use tilewright_explore::tune::{Space, Trial, frontier};
@@ -37,7 +37,7 @@ fn assert_predicts(design: &Design, extent: Shape, change: impl Fn(JobBuilder) -
         let (job, _) = Array::job(&device, &arrays, [Some(1.into()); 4], Some(&mut rng)).unwrap();
         let job = change(job).count_activity().prepare().unwrap();
         let (counted, predicted) =
-            (job.submit().unwrap().wait(PATIENCE).unwrap(), predictor(design, memory).predict(job.plan()));
+            (job.submit().unwrap().wait(TIMEOUT).unwrap(), predictor(design, memory).predict(job.plan()));
         let activity = counted.activity.unwrap();
         assert_eq!((predicted.read_beats, predicted.write_beats), (activity.read_beats, activity.write_beats));
         assert!(

@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{PATIENCE, options, raw_copy};
+use common::{TIMEOUT, options, raw_copy};
 use tilewright_host::{Registers, Transport, Wake};
 use tilewright_model::registers::{Command, Counter, Register, Status};
 use tilewright_model::{Binding, Job, Layout, Tensor, descriptor};
@@ -30,9 +30,9 @@ fn the_cycle_counter_runs_from_the_start_command_to_the_interrupt() {
 
     write(Register::Command as u32, Command::Start.mask());
     // The write returns one cycle after the handshake of its data.
-    let start = engine.tally().cycles - 1;
-    assert_eq!(engine.wait(PATIENCE).unwrap(), Wake::Interrupt);
-    let elapsed = engine.tally().cycles - start;
+    let start = engine.bus_counters().cycles - 1;
+    assert_eq!(engine.wait(TIMEOUT).unwrap(), Wake::Interrupt);
+    let elapsed = engine.bus_counters().cycles - start;
     assert_eq!(u64::from(engine.read(Counter::Cycles.offset(0)).unwrap()), elapsed);
     assert_eq!(engine.read(Register::Status as u32).unwrap(), idle_after(1));
 }
@@ -50,9 +50,9 @@ fn a_job_outside_its_tensors_ends_with_no_traffic() {
     }
     write(Register::InterruptEnable as u32, 1);
     write(Register::Command as u32, Command::Start.mask());
-    assert_eq!(engine.wait(PATIENCE).unwrap(), Wake::Interrupt);
+    assert_eq!(engine.wait(TIMEOUT).unwrap(), Wake::Interrupt);
     assert_eq!(engine.read(Register::Status as u32).unwrap(), idle_after(1));
-    assert_eq!(engine.tally().read_bursts + engine.tally().write_beats, 0);
+    assert_eq!(engine.bus_counters().read_bursts + engine.bus_counters().write_beats, 0);
 }
 
 #[test]

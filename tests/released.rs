@@ -4,7 +4,7 @@ mod common;
 
 use std::fs::File;
 
-use common::{PATIENCE, in_project, options, random_image, sample_kernel, tilewright};
+use common::{TIMEOUT, in_project, options, random_image, sample_kernel, tilewright};
 use fastrand::Rng;
 use flate2::read::GzDecoder;
 use ndarray::Array2;
@@ -68,7 +68,7 @@ fn queued_jobs_give_the_bytes_of_a_plain_loop() {
             (job.count_activity().submit().unwrap(), dst, wanted)
         }));
         for (event, dst, wanted) in jobs {
-            let counters = event.wait(PATIENCE).unwrap();
+            let counters = event.wait(TIMEOUT).unwrap();
             assert_eq!(dst.read().unwrap().view(), wanted.into_dyn());
             let write_beats = counters.activity.unwrap().write_beats;
             assert!((counters.tiles..counters.cycles).contains(&write_beats), "{counters:?}");
@@ -82,12 +82,12 @@ fn the_job_after_a_bus_error_or_an_abort_is_right() {
     let (device, image) = (Device::new(simulator.clone()).unwrap(), random_image(1, [9, 25]));
     let [src, dst] = [(); 2].map(|()| device.tensor_from(&image).unwrap());
     let submit = || device.job().input("src", &src).output("dst", &dst).param("border", 3).submit().unwrap();
-    simulator.stage(Some(MemoryFault::ReadError(0)));
-    assert!(matches!(submit().wait(PATIENCE), Err(Error::Bus { operand, tile: Some(0), .. }) if operand == "src"));
+    simulator.inject_fault(Some(MemoryFault::ReadError(0)));
+    assert!(matches!(submit().wait(TIMEOUT), Err(Error::Bus { operand, tile: Some(0), .. }) if operand == "src"));
     let aborted = submit();
     device.abort().unwrap();
-    assert!(matches!(aborted.wait(PATIENCE), Err(Error::Aborted)));
-    submit().wait(PATIENCE).unwrap();
+    assert!(matches!(aborted.wait(TIMEOUT), Err(Error::Aborted)));
+    submit().wait(TIMEOUT).unwrap();
     assert_eq!(dst.read().unwrap().view(), Array2::from_shape_fn([9, 25], |(y, x)| expected(&image, y, x)).into_dyn());
 }
 

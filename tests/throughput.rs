@@ -5,7 +5,7 @@ mod common;
 use std::collections::BTreeMap;
 use std::fs;
 
-use common::{PATIENCE, design, in_project, noise, open, options, tilewright};
+use common::{TIMEOUT, design, in_project, noise, open, options, tilewright};
 use indexmap::IndexMap;
 use ndarray::Array4;
 use serde::Deserialize;
@@ -110,7 +110,7 @@ fn the_workloads_give_the_right_bytes_with_a_real_kernel() {
         };
         let (src, dst) = (tensor(input_offset), tensor(output_offset));
         src.write().unwrap().as_slice_mut().unwrap().copy_from_slice(volume.as_slice().unwrap());
-        device.job().input("src", &src).output("dst", &dst).submit().unwrap().wait(PATIENCE).unwrap();
+        device.job().input("src", &src).output("dst", &dst).submit().unwrap().wait(TIMEOUT).unwrap();
 
         let expected = volume.indexed_iter().map(|((z, y, x, byte), _)| {
             let around = |at: usize, halo: usize| (at..=at + 2 * halo).map(move |index| index.wrapping_sub(halo));
@@ -126,7 +126,7 @@ fn the_workloads_give_the_right_bytes_with_a_real_kernel() {
 fn counters(design: &Design, shape: &[usize]) -> Counters {
     let device = open(design, Profile::Ddr, 1);
     let [src, dst] = [(); 2].map(|()| device.tensor::<u8>(shape).unwrap());
-    device.job().input("src", &src).output("dst", &dst).count_activity().submit().unwrap().wait(PATIENCE).unwrap()
+    device.job().input("src", &src).output("dst", &dst).count_activity().submit().unwrap().wait(TIMEOUT).unwrap()
 }
 
 #[test]
@@ -171,6 +171,6 @@ fn a_queued_job_starts_reading_within_16_cycles_of_the_last_write_before_it() {
     let [src, dst] = [(); 2].map(|()| device.tensor::<u8>(&[64, 64]).unwrap());
     let job = || device.job().input("src", &src).output("dst", &dst);
     // The second job reads one row and writes nothing.
-    job().submit().unwrap().and(job().one_tile([0], [8]).at("dst", [-8]).submit().unwrap()).wait(PATIENCE).unwrap();
-    assert!(monitor.tally().last_read_request - monitor.tally().last_write_answer <= 16);
+    job().submit().unwrap().and(job().one_tile([0], [8]).at("dst", [-8]).submit().unwrap()).wait(TIMEOUT).unwrap();
+    assert!(monitor.bus_counters().last_read_request - monitor.bus_counters().last_write_response <= 16);
 }

@@ -9,7 +9,7 @@ mod schedules;
 mod vectors;
 
 use common::{
-    PATIENCE, bytes_of, design, hostile, number, raw_copy, raw_design, raw_host, sample_kernel, tensor_of_bytes,
+    TIMEOUT, bytes_of, design, hostile, number, raw_copy, raw_design, raw_host, sample_kernel, tensor_of_bytes,
 };
 use ndarray::ArrayD;
 use serde_json::{Value, json};
@@ -98,7 +98,7 @@ fn copies_move_the_same_bytes() {
                 ["offset", "line_spacing", "plane_spacing"].map(|key| case.get(&format!("{side}_{key}")));
             view(flat, case.get("elem_size"), offset, shape, [row, plane])
         };
-        device.copy_3d(&view(&src, "src"), &view(&dst, "dst")).unwrap().wait(PATIENCE).unwrap();
+        device.copy_3d(&view(&src, "src"), &view(&dst, "dst")).unwrap().wait(TIMEOUT).unwrap();
         case.assert_crc(&bytes_of(&dst));
     }
 }
@@ -128,7 +128,7 @@ fn imports_are_padded_alike() {
         let job = job
             .output("dst", &view(&dst, case.get("elem_size"), 0, tile, spacings.unwrap_or(dense(tile))))
             .at("dst", [0]);
-        job.submit().unwrap().wait(PATIENCE).unwrap();
+        job.submit().unwrap().wait(TIMEOUT).unwrap();
         case.assert_crc(&bytes_of(&dst));
 
         // A dense tile is also looked at where it lands, with no export in between.
@@ -137,8 +137,8 @@ fn imports_are_padded_alike() {
                 .input("src", &parent(&case, &tensor_of_bytes(&importer, &source)))
                 .start()
                 .unwrap();
-            case.assert_crc(pipeline.step(PATIENCE).unwrap().unwrap().input::<u8>("src").unwrap().as_slice().unwrap());
-            pipeline.finish(PATIENCE).unwrap();
+            case.assert_crc(pipeline.step(TIMEOUT).unwrap().unwrap().input::<u8>("src").unwrap().as_slice().unwrap());
+            pipeline.finish(TIMEOUT).unwrap();
         }
     }
 }
@@ -153,8 +153,8 @@ fn exports_are_clipped() {
             case.source(dense_bytes(&case, tile)),
         );
         let mut pipeline = one_tile(&device, &case).output("dst", &parent(&case, &dst)).start().unwrap();
-        pipeline.step(PATIENCE).unwrap().unwrap().output("dst", &source.unwrap()).unwrap();
-        pipeline.finish(PATIENCE).unwrap();
+        pipeline.step(TIMEOUT).unwrap().unwrap().output("dst", &source.unwrap()).unwrap();
+        pipeline.finish(TIMEOUT).unwrap();
         case.assert_crc(&bytes_of(&dst));
     }
 }
@@ -192,7 +192,7 @@ fn check_pipeline<T: Scalar>(device: &Device, case: &Case, run: impl FnOnce(JobB
 fn compute_on_the_cpu<T: Scalar>(job: JobBuilder, kernel: &str) {
     let halo = usize::from(kernel == "cross");
     let mut pipeline = job.halo("src", Halo::uniform(2, halo as u32)).start().unwrap();
-    while let Some(mut step) = pipeline.step(PATIENCE).unwrap() {
+    while let Some(mut step) = pipeline.step(TIMEOUT).unwrap() {
         let (input, [x, y, z, ..]) = (step.input::<T>("src").unwrap(), step.tile().shape.map(|size| size as usize));
         let output = ndarray::Array4::from_shape_fn([z, y, x, 1], |(z, y, x, _)| {
             let at = |dx, dy| {
@@ -204,7 +204,7 @@ fn compute_on_the_cpu<T: Scalar>(job: JobBuilder, kernel: &str) {
         });
         step.output("dst", &output).unwrap();
     }
-    pipeline.finish(PATIENCE).unwrap();
+    pipeline.finish(TIMEOUT).unwrap();
 }
 
 #[test]
@@ -244,7 +244,7 @@ fn a_sample_of_pipelines_gives_the_same_bytes_on_the_hardware_kernels() {
         }
         let device = hostile(&design_file, 6);
         for case in sample {
-            with_scalar!(element(&case), T => check_pipeline::<T>(&device, &case, |job| _ = job.submit().unwrap().wait(PATIENCE).unwrap()));
+            with_scalar!(element(&case), T => check_pipeline::<T>(&device, &case, |job| _ = job.submit().unwrap().wait(TIMEOUT).unwrap()));
         }
     }
     assert!(!used.is_empty());

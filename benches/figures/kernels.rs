@@ -136,16 +136,16 @@ pub fn check_for_noise() -> Result<String> {
 
 fn host_interface() -> Result<String> {
     let design = "name = 'cpu'\ntiling.tile = { x = 64, y = 32 }\nkernel.interface = 'host'\ninput.src.element = 'u8'\noutput.dst.element = 'u8'";
-    let (device, patience) = (open(&design.parse()?, Profile::Ddr)?, std::time::Duration::MAX);
+    let (device, timeout) = (open(&design.parse()?, Profile::Ddr)?, std::time::Duration::MAX);
     let time = |shape: [usize; 2]| {
         let [src, dst] = [device.tensor::<u8>(&shape)?, device.tensor(&shape)?];
         seconds(|| {
             let mut pipeline = device.job().input("src", &src).output("dst", &dst).start()?;
-            while let Some(mut step) = pipeline.step(patience)? {
+            while let Some(mut step) = pipeline.step(timeout)? {
                 let tile = step.input::<u8>("src")?;
                 step.output("dst", &tile)?;
             }
-            Ok(pipeline.finish(patience).map(drop)?)
+            Ok(pipeline.finish(timeout).map(drop)?)
         })
     };
     Ok(format!(

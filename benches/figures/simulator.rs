@@ -58,7 +58,7 @@ fn rates() -> Result<String> {
             .arg(&program),
     )?;
 
-    // In turns, so that both meet the same moods of the machine.
+    // In turns, so that both meet the same load on the machine.
     let (mut ours, mut bare) = (Vec::new(), Vec::new());
     for _ in 0..7 {
         let start = Instant::now();

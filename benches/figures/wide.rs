@@ -65,12 +65,12 @@ pub fn wide_buses_and_small_jobs() -> Result<String> {
     Ok(format!("{}\n{gap}\n", table("Job | Kernel | near | ddr | pcie", rows)))
 }
 
-/// The second job reads one row and writes nothing, so the tally's last read is its first.
+/// The second job reads one row and writes nothing, so the last read is its first.
 fn gap_between_jobs() -> Result<u64> {
     let simulator = Simulator::new(&Design::load(in_project("benches/engine.toml"))?, &Options::default())?;
     let (monitor, device) = (simulator.clone(), Device::new(simulator)?);
     let [src, dst] = [device.tensor::<u8>(&[64, 64])?, device.tensor(&[64, 64])?];
     let job = || device.job().input("src", &src).output("dst", &dst);
     job().submit()?.and(job().one_tile([0], [8]).at("dst", [-8]).submit()?).wait(Duration::MAX)?;
-    Ok(monitor.tally().last_read_request - monitor.tally().last_write_answer)
+    Ok(monitor.bus_counters().last_read_request - monitor.bus_counters().last_write_response)
 }

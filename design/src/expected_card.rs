@@ -11,8 +11,8 @@ use crate::{Design, DesignError, DesignFile, Kernel};
 ///
 /// ```no_run
 /// # fn check(card: &tilewright_model::Card) -> Result<(), Box<dyn std::error::Error>> {
-/// if let Some(doubt) = tilewright_design::ExpectedCard::load("design.toml", None)?.check(card)? {
-///     eprintln!("{doubt}");
+/// if let Some(warning) = tilewright_design::ExpectedCard::load("design.toml", None)?.check(card)? {
+///     eprintln!("{warning}");
 /// }
 /// # Ok(())
 /// # }

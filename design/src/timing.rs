@@ -7,9 +7,9 @@ use std::str::FromStr;
 /// `latency=32,open_bursts=64,burst_cycles=0`, in which any key may be left at this value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timing {
-    /// The cycles from a read's request to its first beat, and from a write's address and last beat to its answer.
+    /// The cycles from a read's request to its first beat, and from a write's address and last beat to its response.
     pub latency: u32,
-    /// The most bursts that await their answer in each direction.
+    /// The most bursts that await their response in each direction.
     pub open_bursts: u32,
     /// The idle cycles on a data channel after each burst.
     pub burst_cycles: u32,

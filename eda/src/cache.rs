@@ -26,7 +26,7 @@ pub(crate) fn entry(
 }
 
 /// The result of `work` for `inputs`, which must hold all that it depends on. An error is not kept.
-pub fn remembered<T: Serialize + DeserializeOwned>(
+pub fn memoized<T: Serialize + DeserializeOwned>(
     kind: &str,
     inputs: &[&str],
     work: impl FnOnce() -> Result<T, EdaError>,
@@ -44,17 +44,17 @@ pub(crate) fn hash<'a>(inputs: impl IntoIterator<Item = &'a str>) -> blake3::Has
 }
 
 fn entry_in(
-    shelf: &Path,
+    parent: &Path,
     inputs: &[&str],
     build: impl FnOnce(&Path) -> Result<(), EdaError>,
 ) -> Result<PathBuf, EdaError> {
-    let folder = shelf.join(&hash(inputs.iter().copied()).to_hex()[..32]);
+    let folder = parent.join(&hash(inputs.iter().copied()).to_hex()[..32]);
     if folder.is_dir() {
         return Ok(folder);
     }
 
     // The lock only saves work. It is the rename that keeps an interrupted build out of the cache.
-    fs::create_dir_all(shelf).at(shelf)?;
+    fs::create_dir_all(parent).at(parent)?;
     let lock_path = folder.with_extension("lock");
     let lock = File::create(&lock_path).at(&lock_path)?;
     lock.lock().at(&lock_path)?;
@@ -88,7 +88,7 @@ mod tests {
 
     #[test]
     fn many_callers_share_one_build() {
-        let (shelf, builds) = (tempfile::tempdir().unwrap(), AtomicU32::new(0));
+        let (parent, builds) = (tempfile::tempdir().unwrap(), AtomicU32::new(0));
         let build = |folder: &Path| {
             builds.fetch_add(1, Ordering::Relaxed);
             write(folder, "result", "whole")
@@ -96,22 +96,22 @@ mod tests {
         thread::scope(|scope| {
             for _ in 0..8 {
                 scope.spawn(|| {
-                    let folder = entry_in(shelf.path(), &["ab", "c"], build).unwrap();
+                    let folder = entry_in(parent.path(), &["ab", "c"], build).unwrap();
                     assert_eq!(fs::read_to_string(folder.join("result")).unwrap(), "whole");
                 });
             }
         });
         assert_eq!(builds.load(Ordering::Relaxed), 1);
-        entry_in(shelf.path(), &["a", "bc"], build).unwrap();
+        entry_in(parent.path(), &["a", "bc"], build).unwrap();
         assert_eq!(builds.load(Ordering::Relaxed), 2);
     }
 
     #[test]
     fn a_failed_build_leaves_nothing_behind() {
-        let shelf = tempfile::tempdir().unwrap();
+        let parent = tempfile::tempdir().unwrap();
         let fails = |folder: &Path| write(folder, "half", "").and(Err(EdaError::Missing(Tool::Yosys)));
-        assert!(entry_in(shelf.path(), &[], fails).is_err());
-        let folder = entry_in(shelf.path(), &[], |folder| write(folder, "whole", "")).unwrap();
+        assert!(entry_in(parent.path(), &[], fails).is_err());
+        let folder = entry_in(parent.path(), &[], |folder| write(folder, "whole", "")).unwrap();
         assert!(folder.join("whole").exists() && !folder.join("half").exists());
     }
 }

@@ -17,7 +17,7 @@ mod system;
 mod tool;
 
 pub use area::Area;
-pub use cache::{home, remembered};
+pub use cache::{home, memoized};
 pub use error::EdaError;
 pub use lint::Warning;
 pub use model::{Instance, Library, Model, Module, Noise, Pin, Recording, Start, Stop, Variable, VariableKind};

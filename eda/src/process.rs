@@ -56,9 +56,9 @@ impl Tool {
         if let Some(version) = VERSIONS[self as usize].get() {
             return Ok(version.clone());
         }
-        let (printed, remarks) = self.run_for_both(self.command()?.args(self.version_flags()))?;
+        let (printed, stderr) = self.run_with_stderr(self.command()?.args(self.version_flags()))?;
         // YoWASP announces its first start on standard error, where nextpnr also prints its version.
-        let version = printed.lines().next().or(remarks.lines().last()).unwrap_or_default().to_owned();
+        let version = printed.lines().next().or(stderr.lines().last()).unwrap_or_default().to_owned();
         let major = version.split([' ', '.']).nth(1).and_then(|major| major.parse::<u32>().ok());
         if self == Self::Verilator && major.is_some_and(|major| major < 5) {
             return Err(EdaError::TooOld { tool: self, version: version.split(' ').nth(1).unwrap_or_default().into() });
@@ -75,18 +75,18 @@ impl Tool {
 
     /// Runs `command` to its end, and returns what it printed.
     pub fn run(self, command: &mut Command) -> Result<String, EdaError> {
-        Ok(self.run_for_both(command)?.0)
+        Ok(self.run_with_stderr(command)?.0)
     }
 
     /// Also returns its standard error.
-    pub(crate) fn run_for_both(self, command: &mut Command) -> Result<(String, String), EdaError> {
+    pub(crate) fn run_with_stderr(self, command: &mut Command) -> Result<(String, String), EdaError> {
         let output = command.output().at(Path::new(command.get_program()))?;
-        let [printed, remarks] =
+        let [printed, stderr] =
             [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
         if output.status.success() {
-            return Ok((printed, remarks));
+            return Ok((printed, stderr));
         }
-        let lines: Vec<_> = remarks.lines().chain(printed.lines()).collect();
+        let lines: Vec<_> = stderr.lines().chain(printed.lines()).collect();
         let first_error = lines.iter().position(|line| line.to_lowercase().contains("error"));
         let quoted = lines.iter().skip(first_error.unwrap_or(0)).take(QUOTED_LINES);
         let quoted = quoted.copied().collect::<Vec<_>>().join("\n");

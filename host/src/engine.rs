@@ -161,7 +161,7 @@ impl<R: Registers> Engine<R> {
         self.command(Command::Start)
     }
 
-    /// Has the engine complete its open bursts and stop. It raises no interrupt if it was idle, so poll at once.
+    /// Has the engine complete its outstanding bursts and stop. It raises no interrupt if it was idle, so poll at once.
     pub fn abort(&mut self) -> Result<(), Error> {
         self.is_stopping = true;
         self.command(Command::Abort)
@@ -172,7 +172,7 @@ impl<R: Registers> Engine<R> {
         self.command(Command::Acknowledge)
     }
 
-    /// Reads the status. On PCIe, the answer also pushes the engine's posted writes into memory.
+    /// Reads the status. On PCIe, the response also pushes the engine's posted writes into memory.
     pub fn poll(&mut self) -> Result<(), Error> {
         self.status = match self.registers.read(Register::Status as u32)? {
             u32::MAX => return Err(Error::DeviceLost),

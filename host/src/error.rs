@@ -108,7 +108,7 @@ pub enum Stage {
     /// The bus is idle.
     #[strum(to_string = "the kernel to release it")]
     Kernel,
-    /// Memory owes the engine an answer to a write.
+    /// Memory owes the engine a response to a write.
     #[strum(to_string = "export: memory has not answered a write")]
     Export,
 }

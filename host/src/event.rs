@@ -90,7 +90,7 @@ impl Future for Event {
                 Some(Ok(_)) => {}
                 Some(Err(_)) => break,
                 None if std::mem::replace(known_hangs, state.hangs) != state.hangs => {
-                    return Poll::Ready(Err(state.overdue(true)));
+                    return Poll::Ready(Err(state.timeout_error(true)));
                 }
                 None => {
                     device.shared().wake_later(&mut state, context.waker())?;

@@ -32,7 +32,7 @@ pub(crate) struct Queue {
     /// How many of those the engine has been given, or has no need of.
     fed: usize,
     /// Once the engine cannot be reached, nothing that it says can be trusted.
-    pub breakdown: Option<Error>,
+    pub failure: Option<Error>,
 }
 
 impl Pending {
@@ -49,7 +49,7 @@ impl Pending {
 
 impl Queue {
     pub fn new(transport: Arc<dyn Transport>) -> Result<Self, Error> {
-        Ok(Self { engine: Engine::new(transport.clone())?, transport, jobs: VecDeque::new(), fed: 0, breakdown: None })
+        Ok(Self { engine: Engine::new(transport.clone())?, transport, jobs: VecDeque::new(), fed: 0, failure: None })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -87,7 +87,7 @@ impl Queue {
 
     /// Runs `work`, any error of which means that the engine is out of reach for good.
     pub fn guarded<R>(&mut self, work: impl FnOnce(&mut Self) -> Result<R, Error>) -> Result<R, Error> {
-        match &self.breakdown {
+        match &self.failure {
             Some(error) => Err(error.clone()),
             None => work(self).inspect_err(|error| self.abandon(error)),
         }
@@ -102,7 +102,7 @@ impl Queue {
             }
             job.end(Err(error.clone()));
         }
-        (self.fed, self.breakdown) = (0, Some(error.clone()));
+        (self.fed, self.failure) = (0, Some(error.clone()));
     }
 
     fn feed(&mut self) -> Result<(), Error> {

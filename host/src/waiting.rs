@@ -1,7 +1,7 @@
 //! How threads and tasks wait for one engine.
 //!
 //! One waiter at a time, the leader, sleeps on the interrupt, and only it acknowledges. The others sleep until it has
-//! polled. Where tasks or a backlog need a waiter and no thread is one, a thread of the driver's stands in.
+//! polled. Where tasks or a backlog need a waiter and no thread is one, the driver's own thread, the poller, waits.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -13,16 +13,16 @@ use crate::queue::{Pending, Queue};
 use crate::sync::lock;
 use crate::{Error, Transport, TransportError, Wake};
 
-/// A card that has gone raises no interrupt, so the leader looks this often.
-const LOOK_INTERVAL: Duration = Duration::from_millis(250);
-/// How long memory gets to answer the open bursts after an abort.
+/// A card that has gone raises no interrupt, so the leader polls this often.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// How long memory gets to complete the outstanding bursts after an abort.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Shared {
     pub transport: Arc<dyn Transport>,
     state: Mutex<State>,
     polled: Condvar,
-    stand_in_is_needed: Condvar,
+    poller_is_needed: Condvar,
 }
 
 pub(crate) struct State {
@@ -32,8 +32,8 @@ pub(crate) struct State {
     tasks: Vec<Waker>,
     /// How often the transport has seen the engine hang.
     pub hangs: u64,
-    stand_in: Option<JoinHandle<()>>,
-    stand_in_is_asleep: bool,
+    poller: Option<JoinHandle<()>>,
+    poller_is_asleep: bool,
     is_closed: bool,
 }
 
@@ -55,7 +55,7 @@ impl DerefMut for State {
 
 impl State {
     /// The error that says where the oldest job stands.
-    pub fn overdue(&self, hangs: bool) -> Error {
+    pub fn timeout_error(&self, hangs: bool) -> Error {
         match self.engine.position() {
             Ok((stage, tile, tiles)) if hangs => Error::Hang { stage, tile, tiles },
             Ok((stage, tile, tiles)) => Error::Timeout { stage, tile, tiles },
@@ -72,12 +72,11 @@ impl Shared {
             followers: 0,
             tasks: Vec::new(),
             hangs: 0,
-            stand_in: None,
-            stand_in_is_asleep: false,
+            poller: None,
+            poller_is_asleep: false,
             is_closed: false,
         };
-        let shared =
-            Self { transport, state: state.into(), polled: Condvar::new(), stand_in_is_needed: Condvar::new() };
+        let shared = Self { transport, state: state.into(), polled: Condvar::new(), poller_is_needed: Condvar::new() };
         shared.wait_until_stopped()?;
         Ok(shared)
     }
@@ -90,12 +89,12 @@ impl Shared {
     pub fn submit(self: &Arc<Self>, job: Pending) -> Result<u64, Error> {
         let mut state = self.queue();
         if let Err(error) = state.submit(job) {
-            self.announce(state);
+            self.notify(state);
             return Err(error);
         }
-        if self.needs_stand_in(&state) {
+        if self.needs_poller(&state) {
             // Without one, the backlog is fed whenever somebody waits.
-            self.call_stand_in(&mut state).ok();
+            self.wake_poller(&mut state).ok();
         }
         Ok(state.hangs)
     }
@@ -105,7 +104,7 @@ impl Shared {
         if !state.tasks.iter().any(|known| known.will_wake(task)) {
             state.tasks.push(task.clone());
         }
-        self.call_stand_in(state)
+        self.wake_poller(state)
     }
 
     /// Waits until `check` returns something, which after a poll is never too late.
@@ -116,9 +115,9 @@ impl Shared {
             if let Some(result) = check(&state) {
                 return Ok(result);
             }
-            state.breakdown.clone().map_or(Ok(()), Err)?;
+            state.failure.clone().map_or(Ok(()), Err)?;
             if is_overdue || state.hangs != hangs {
-                return Err(state.overdue(state.hangs != hangs));
+                return Err(state.timeout_error(state.hangs != hangs));
             }
             let left = timeout.saturating_sub(start.elapsed());
             (state, is_overdue) = (self.wait_once(state, left), left.is_zero());
@@ -132,7 +131,7 @@ impl Shared {
             drop(state);
             // A simulator reports its own hangs, and a look at it would make its cycles depend on the wall clock.
             let wake = self.transport.wait(if self.transport.runs_unattended() {
-                timeout.min(LOOK_INTERVAL)
+                timeout.min(POLL_INTERVAL)
             } else {
                 timeout
             });
@@ -148,12 +147,12 @@ impl Shared {
             return state;
         }
         state.poll().ok();
-        self.announce(state);
+        self.notify(state);
         self.queue()
     }
 
     /// A task may run, or be dropped, inside its waker, so those are called without the lock.
-    fn announce(&self, mut state: Locked) {
+    fn notify(&self, mut state: Locked) {
         let (tasks, has_followers) = (std::mem::take(&mut state.tasks), state.followers > 0);
         drop(state);
         if has_followers {
@@ -170,14 +169,14 @@ impl Shared {
     fn wait_until_stopped(&self) -> Result<(), Error> {
         let mut state = self.queue();
         state.poll().ok();
-        self.announce(state);
+        self.notify(state);
         match self.wait_for(DRAIN_TIMEOUT, |queue| (!queue.engine.is_stopping()).then_some(())) {
             Err(Error::Timeout { .. } | Error::Hang { .. }) => Err(Error::CannotStop),
             stopped => stopped,
         }
     }
 
-    /// Aborts what is left, and ends the stand-in.
+    /// Aborts what is left, and ends the poller.
     pub fn close(&self) {
         let has_jobs = !self.queue().is_empty();
         if has_jobs && let Err(error) = self.abort() {
@@ -185,35 +184,35 @@ impl Shared {
         }
         let mut state = self.queue();
         state.is_closed = true;
-        let stand_in = state.stand_in.take().filter(|stand_in| stand_in.thread().id() != thread::current().id());
-        self.announce(state);
-        self.stand_in_is_needed.notify_one();
-        stand_in.map(JoinHandle::join);
+        let poller = state.poller.take().filter(|poller| poller.thread().id() != thread::current().id());
+        self.notify(state);
+        self.poller_is_needed.notify_one();
+        poller.map(JoinHandle::join);
     }
 
-    fn needs_stand_in(&self, state: &State) -> bool {
+    fn needs_poller(&self, state: &State) -> bool {
         (state.has_backlog() && self.transport.runs_unattended()) || (!state.tasks.is_empty() && !state.is_empty())
     }
 
-    fn call_stand_in(self: &Arc<Self>, state: &mut State) -> Result<(), Error> {
-        if state.stand_in.is_none() {
+    fn wake_poller(self: &Arc<Self>, state: &mut State) -> Result<(), Error> {
+        if state.poller.is_none() {
             let shared = self.clone();
-            let thread = thread::Builder::new().name("tilewright".into()).spawn(move || shared.stand_in());
-            state.stand_in = Some(thread.map_err(TransportError::from)?);
-        } else if std::mem::take(&mut state.stand_in_is_asleep) {
-            self.stand_in_is_needed.notify_one();
+            let thread = thread::Builder::new().name("tilewright".into()).spawn(move || shared.run_poller());
+            state.poller = Some(thread.map_err(TransportError::from)?);
+        } else if std::mem::take(&mut state.poller_is_asleep) {
+            self.poller_is_needed.notify_one();
         }
         Ok(())
     }
 
-    fn stand_in(&self) {
+    fn run_poller(&self) {
         let mut state = self.queue();
         while !state.is_closed {
-            state = if self.needs_stand_in(&state) {
-                self.wait_once(state, LOOK_INTERVAL)
+            state = if self.needs_poller(&state) {
+                self.wait_once(state, POLL_INTERVAL)
             } else {
-                state.stand_in_is_asleep = true;
-                self.stand_in_is_needed.wait(state).unwrap_or_else(PoisonError::into_inner)
+                state.poller_is_asleep = true;
+                self.poller_is_needed.wait(state).unwrap_or_else(PoisonError::into_inner)
             };
         }
     }

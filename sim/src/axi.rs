@@ -34,7 +34,7 @@ pub(crate) struct ReadBeat {
     pub is_last: bool,
 }
 
-/// What the engine drives. All of it comes from registers, so it is known before the memory answers.
+/// What the engine drives. All of it comes from registers, so it is known before the memory responds.
 #[derive(Default)]
 pub(crate) struct FromEngine {
     pub ar: Option<Request>,

@@ -67,7 +67,7 @@ impl Build {
     }
 
     /// One that nobody hears of, with other `noise`.
-    pub(crate) fn start_twin(&self, seed: u64, noise: impl Fn(usize) -> Noise) -> Instance {
+    pub(crate) fn start_replica(&self, seed: u64, noise: impl Fn(usize) -> Noise) -> Instance {
         let noise = &|variable| self.unless_flag(variable, noise(variable));
         self.model.start(Start { seed, noise, is_silent: true, record: None })
     }

@@ -28,8 +28,8 @@ pub(crate) struct Checker {
     jobs: VecDeque<Vec<(Direction, Tensor)>>,
     /// What was offered in the cycle before and not taken.
     stalled: FromEngine,
-    open_reads: u32,
-    open_writes: u32,
+    outstanding_reads: u32,
+    outstanding_writes: u32,
     /// W may run ahead of AW or behind it, so each waits here for the other.
     addresses: VecDeque<Request>,
     strobes: VecDeque<WrittenRun>,
@@ -47,9 +47,9 @@ struct WrittenRun {
     bytes: Range<u64>,
 }
 
-type Verdict = Result<(), String>;
+type CheckResult = Result<(), String>;
 
-fn ensure(holds: bool, problem: impl FnOnce() -> String) -> Verdict {
+fn ensure(holds: bool, problem: impl FnOnce() -> String) -> CheckResult {
     if holds { Ok(()) } else { Err(problem()) }
 }
 
@@ -61,8 +61,8 @@ impl Checker {
             directions: design.card.operands.iter().map(|operand| operand.direction).collect(),
             jobs: VecDeque::new(),
             stalled: FromEngine::default(),
-            open_reads: 0,
-            open_writes: 0,
+            outstanding_reads: 0,
+            outstanding_writes: 0,
             addresses: VecDeque::new(),
             strobes: VecDeque::new(),
             written: WrittenRun::default(),
@@ -71,7 +71,7 @@ impl Checker {
     }
 
     pub fn reset(&mut self) {
-        (self.jobs, self.stalled, self.open_reads, self.open_writes) = Default::default();
+        (self.jobs, self.stalled, self.outstanding_reads, self.outstanding_writes) = Default::default();
         (self.addresses, self.strobes, self.written) = Default::default();
     }
 
@@ -91,31 +91,31 @@ impl Checker {
         self.jobs.is_empty()
     }
 
-    pub fn check(&mut self, engine: &FromEngine, memory: &FromMemory) -> Verdict {
+    pub fn check(&mut self, engine: &FromEngine, memory: &FromMemory) -> CheckResult {
         let ar = handshake("AR", &mut self.stalled.ar, &engine.ar, memory.ar_ready)?;
         let aw = handshake("AW", &mut self.stalled.aw, &engine.aw, memory.aw_ready)?;
         let w = handshake("W", &mut self.stalled.w, &engine.w, memory.w_ready)?;
         ensure(engine.r_ready && engine.b_ready, || "RREADY or BREADY fell".into())?;
         if let Some(request) = ar {
-            self.open_reads += 1;
-            self.check_request(request, self.open_reads)?;
+            self.outstanding_reads += 1;
+            self.check_request(request, self.outstanding_reads)?;
             let words = request.address..request.address.saturating_add(request.beats * self.word_bytes);
             self.check_bounds(Direction::Input, words, self.word_bytes)?;
         }
         if let Some(request) = aw {
-            self.open_writes += 1;
-            self.check_request(request, self.open_writes)?;
+            self.outstanding_writes += 1;
+            self.check_request(request, self.outstanding_writes)?;
             self.addresses.push_back(*request);
         }
         if let Some(beat) = w {
             self.check_beat(beat)?;
         }
-        self.open_reads -= u32::from(memory.r.as_ref().is_some_and(|beat| beat.is_last));
-        self.open_writes -= u32::from(memory.b.is_some());
+        self.outstanding_reads -= u32::from(memory.r.as_ref().is_some_and(|beat| beat.is_last));
+        self.outstanding_writes -= u32::from(memory.b.is_some());
         self.check_write()
     }
 
-    fn check_request(&self, request: &Request, open_bursts: u32) -> Verdict {
+    fn check_request(&self, request: &Request, outstanding: u32) -> CheckResult {
         let Request { address, beats, beat_bytes, burst_type } = *request;
         let page = u64::from(Bus::PAGE_BYTES);
         let rules = [
@@ -123,14 +123,14 @@ impl Checker {
             (beat_bytes == self.word_bytes && address % beat_bytes == 0, "is not in whole words"),
             (beats <= u64::from(self.bus.max_burst), "is longer than bus.max_burst"),
             (address % page + beats * beat_bytes <= page, "crosses a 4 KiB boundary"),
-            (open_bursts <= self.bus.outstanding, "opens more than bus.outstanding"),
+            (outstanding <= self.bus.outstanding, "opens more than bus.outstanding"),
         ];
         rules.into_iter().try_for_each(|(holds, problem)| {
             ensure(holds, || format!("the burst of {beats} beats at {address:#x} {problem}"))
         })
     }
 
-    fn check_beat(&mut self, beat: &WriteBeat) -> Verdict {
+    fn check_beat(&mut self, beat: &WriteBeat) -> CheckResult {
         let (first, count) = (beat.strobes.trailing_zeros(), beat.strobes.count_ones());
         let start = self.written.beats * self.word_bytes + u64::from(first);
         if self.written.beats == 0 {
@@ -147,7 +147,7 @@ impl Checker {
         Ok(())
     }
 
-    fn check_write(&mut self) -> Verdict {
+    fn check_write(&mut self) -> CheckResult {
         let Some(&Request { address, beats, .. }) = self.addresses.front() else { return Ok(()) };
         let misplaced = || format!("WLAST is not on beat {beats} of the burst at {address:#x}");
         let Some(written) = self.strobes.pop_front() else { return ensure(self.written.beats < beats, misplaced) };
@@ -161,7 +161,7 @@ impl Checker {
     }
 
     /// Every `unit` of `addresses` must hold a byte of a row of a tensor that goes in `direction`.
-    fn check_bounds(&mut self, direction: Direction, addresses: Range<u64>, unit: u64) -> Verdict {
+    fn check_bounds(&mut self, direction: Direction, addresses: Range<u64>, unit: u64) -> CheckResult {
         if let Some(bursts) = &mut self.bursts {
             bursts.push(Burst { direction, addresses: addresses.clone() });
         }
@@ -213,7 +213,7 @@ mod tests {
     }
 
     /// A job that reads and writes two rows of 12 bytes, at 0xffa and 0x101a.
-    fn verdict(cycles: &[FromEngine], ready: bool) -> Verdict {
+    fn check_cycles(cycles: &[FromEngine], ready: bool) -> CheckResult {
         let design = "name = 'd'\nbus = { max_burst = 4, outstanding = 2 }\ntiling.tile.x = 8\nkernel.builtin = 'instant'\ninput.a.element = 'u8'";
         let mut checker = Checker::new(&design.parse().unwrap());
         let tensor = Tensor { address: 0xffa, shape: [12, 2].into(), layout: Layout::spaced(1, 32, 0) };
@@ -225,14 +225,14 @@ mod tests {
     #[test]
     fn legal_traffic_passes() {
         let cycles = [read(0xff8, 1), read(0x1018, 2), write(None, 0xfc, false), write(burst(0x1018, 2), 0x3f, true)];
-        assert_eq!(verdict(&cycles, true), Ok(()));
-        assert_eq!(verdict(&[read(0xff8, 1), read(0xff8, 1)], false), Ok(()));
+        assert_eq!(check_cycles(&cycles, true), Ok(()));
+        assert_eq!(check_cycles(&[read(0xff8, 1), read(0xff8, 1)], false), Ok(()));
     }
 
     #[test]
     fn each_rule_can_fail() {
         let fails = |cycles: &[FromEngine], ready, problem: &str| {
-            let found = verdict(cycles, ready).unwrap_err();
+            let found = check_cycles(cycles, ready).unwrap_err();
             assert!(found.contains(problem), "{found}");
         };
         fails(&[read(0xff8, 2)], true, "crosses a 4 KiB");

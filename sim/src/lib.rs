@@ -11,7 +11,6 @@
 
 mod array;
 mod axi;
-mod bench;
 mod build;
 mod checker;
 mod error;
@@ -21,12 +20,13 @@ mod noise;
 mod options;
 mod profile;
 mod register_port;
+mod replay;
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 mod serve;
 mod simulation;
 mod simulator;
 mod store;
-mod tape;
+mod testbench;
 mod timeline;
 
 use std::path::Path;
@@ -36,7 +36,7 @@ pub use build::Build;
 pub use checker::Burst;
 pub use error::SimError;
 pub use host_memory::ensure_memory;
-pub use memory::Tally;
+pub use memory::BusCounters;
 pub use options::{MemoryFault, Options};
 pub use profile::{ChannelOrder, Profile};
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
@@ -46,6 +46,9 @@ use tilewright_design::Design;
 pub use tilewright_eda::{Recording, Stop};
 use tilewright_host::Device;
 pub use timeline::{Span, Timeline, Track, Work};
+
+#[doc(hidden)]
+pub type Tally = BusCounters;
 
 /// Simulates the design in the file `path`, with the default [`Options`].
 /// Given a card's name, such as `vfio:0000:03:00.0`, it opens that card, so one program runs on either.

@@ -5,15 +5,15 @@ use std::collections::VecDeque;
 use fastrand::Rng;
 
 use crate::axi::{FromEngine, FromMemory, ReadBeat, Request, Response, WriteBeat};
-use crate::profile::{ChannelOrder, Mood};
+use crate::profile::{ChannelOrder, Phase};
+use crate::replay::ReplayLog;
 use crate::store::Store;
-use crate::tape::Tape;
 use crate::{MemoryFault, Options, Profile};
 
 /// What the memory has seen since the simulator started.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Tally {
+pub struct BusCounters {
     /// Clock cycles.
     pub cycles: u64,
     /// Beats on R.
@@ -22,42 +22,42 @@ pub struct Tally {
     pub write_beats: u64,
     /// Requests on AR.
     pub read_bursts: u64,
-    /// Answers on B.
+    /// Responses on B.
     pub write_bursts: u64,
     /// The cycle of the latest request on AR.
     pub last_read_request: u64,
-    /// The cycle of the latest answer on B.
-    pub last_write_answer: u64,
+    /// The cycle of the latest response on B.
+    pub last_write_response: u64,
 }
 
 pub(crate) struct Memory {
     pub store: Store,
     /// While it plays, it stands in for the store.
-    pub tape: Tape,
-    pub tally: Tally,
+    pub log: ReplayLog,
+    pub counters: BusCounters,
     /// What it drives in this cycle.
     pub outputs: FromMemory,
     profile: Profile,
     order: Option<ChannelOrder>,
     pub fault: Option<MemoryFault>,
     rng: Rng,
-    mood: Mood,
-    mood_ends: u64,
+    phase: Phase,
+    phase_ends: u64,
     /// Each with the cycle when its first beat is due, and what is left of it.
     reads: VecDeque<(u64, Request)>,
     /// Addresses that await their data.
     addresses: VecDeque<Request>,
-    /// The beats of every write that has not been answered. The first `matched_beats` belong to `answers`.
+    /// The beats of every write that has had no response. The first `matched_beats` belong to `responses`.
     beats: VecDeque<WriteBeat>,
     matched_beats: usize,
-    answers: VecDeque<Answer>,
+    responses: VecDeque<PendingResponse>,
     /// The cycles in which R and W have paid for their last bursts.
     r_is_free: u64,
     w_is_free: u64,
 }
 
 /// A write whose address and data have both arrived.
-struct Answer {
+struct PendingResponse {
     due: u64,
     request: Request,
     /// Known once it has taken effect.
@@ -67,64 +67,66 @@ struct Answer {
 impl Memory {
     pub fn new(options: &Options) -> Self {
         let mut rng = Rng::with_seed(options.seed);
-        let mood = options.memory.mood(&mut rng);
+        let phase = options.memory.phase(&mut rng);
         Self {
             store: Store::new(options.first_address),
-            tape: Tape::Off,
-            tally: Tally::default(),
+            log: ReplayLog::Off,
+            counters: BusCounters::default(),
             outputs: FromMemory::default(),
             profile: options.memory,
             order: options.order,
             fault: options.fault,
-            mood_ends: mood.cycles,
-            mood,
+            phase_ends: phase.cycles,
+            phase,
             rng,
             reads: VecDeque::new(),
             addresses: VecDeque::new(),
             beats: VecDeque::new(),
             matched_beats: 0,
-            answers: VecDeque::new(),
+            responses: VecDeque::new(),
             r_is_free: 0,
             w_is_free: 0,
         }
     }
 
     pub fn forget_bursts(&mut self) {
-        (self.reads, self.addresses, self.beats, self.answers, self.matched_beats, self.outputs) = Default::default();
+        (self.reads, self.addresses, self.beats, self.responses, self.matched_beats, self.outputs) = Default::default();
     }
 
-    pub fn has_open_bursts(&self) -> bool {
+    pub fn has_outstanding_bursts(&self) -> bool {
         !(self.reads.is_empty() && self.addresses.is_empty() && self.beats.is_empty())
     }
 
     /// Decides this cycle's `outputs`, and returns noise for the channels that carry nothing.
     pub fn respond(&mut self, engine: &FromEngine) -> u64 {
-        let now = self.tally.cycles;
-        if now >= self.mood_ends {
-            self.mood = self.profile.mood(&mut self.rng);
-            self.mood_ends = now + self.mood.cycles;
+        let now = self.counters.cycles;
+        if now >= self.phase_ends {
+            self.phase = self.profile.phase(&mut self.rng);
+            self.phase_ends = now + self.phase.cycles;
         }
         let noise = self.rng.u64(..);
-        let Mood { stalls, order, ready_waits, max_open, .. } = self.mood;
+        let Phase { stalls, order, ready_waits, max_outstanding, .. } = self.phase;
         let [ar, aw, w, r, b] = [0, 1, 2, 3, 4].map(|channel| (noise >> (8 * channel + 8)) as u8 >= stalls[channel]);
 
-        let open_writes = self.addresses.len() + self.answers.len();
-        let is_idle = self.reads.is_empty() && open_writes == 0;
+        let outstanding_writes = self.addresses.len() + self.responses.len();
+        let is_idle = self.reads.is_empty() && outstanding_writes == 0;
         let (takes_ar, takes_aw, takes_w) = match self.order.unwrap_or(order) {
             ChannelOrder::Free => (true, true, true),
             ChannelOrder::DataFirst => (true, engine.w.is_some() || self.beats.len() > self.matched_beats, true),
             ChannelOrder::AddressFirst => (true, true, !self.addresses.is_empty()),
             ChannelOrder::OneBurst => (is_idle, is_idle && engine.ar.is_none(), !self.addresses.is_empty()),
         };
-        self.outputs.ar_ready = ar && takes_ar && self.reads.len() < max_open && (!ready_waits || engine.ar.is_some());
-        self.outputs.aw_ready = aw && takes_aw && open_writes < max_open && (!ready_waits || engine.aw.is_some());
+        self.outputs.ar_ready =
+            ar && takes_ar && self.reads.len() < max_outstanding && (!ready_waits || engine.ar.is_some());
+        self.outputs.aw_ready =
+            aw && takes_aw && outstanding_writes < max_outstanding && (!ready_waits || engine.aw.is_some());
         self.outputs.w_ready = w && takes_w && now >= self.w_is_free && (!ready_waits || engine.w.is_some());
 
         if !matches!(self.fault, Some(MemoryFault::Silence(from)) if now >= from) {
             if r && now >= self.r_is_free && self.outputs.r.is_none() {
                 self.outputs.r = self.read_beat();
             }
-            if b && self.outputs.b.is_none() && self.answers.front().is_some_and(|answer| answer.due <= now) {
+            if b && self.outputs.b.is_none() && self.responses.front().is_some_and(|response| response.due <= now) {
                 self.outputs.b = Some(self.take_effect(0, 0));
             }
         }
@@ -133,12 +135,12 @@ impl Memory {
 
     /// Takes this cycle's handshakes, at the clock edge. Returns whether there were any.
     pub fn advance(&mut self, engine: &FromEngine) -> bool {
-        let (before, after_burst) = (self.tally, self.tally.cycles + 1 + self.mood.burst_cycles);
+        let (before, after_burst) = (self.counters, self.counters.cycles + 1 + self.phase.burst_cycles);
         if let (Some(request), true) = (engine.ar, self.outputs.ar_ready) {
             let due = self.due();
             self.reads.push_back((due, request));
-            self.tally.read_bursts += 1;
-            self.tally.last_read_request = self.tally.cycles;
+            self.counters.read_bursts += 1;
+            self.counters.last_read_request = self.counters.cycles;
         }
         if let (true, Some((_, rest))) = (engine.r_ready && self.outputs.r.is_some(), self.reads.front_mut()) {
             (rest.address, rest.beats) = (rest.address.wrapping_add(rest.beat_bytes), rest.beats - 1);
@@ -146,44 +148,44 @@ impl Memory {
                 self.r_is_free = after_burst;
             }
             self.outputs.r = None;
-            self.tally.read_beats += 1;
+            self.counters.read_beats += 1;
         }
         if let (Some(beat), true) = (&engine.w, self.outputs.w_ready) {
             self.beats.push_back(*beat);
             self.w_is_free = if beat.is_last { after_burst } else { 0 };
-            self.tally.write_beats += 1;
+            self.counters.write_beats += 1;
         }
         self.addresses.extend(engine.aw.filter(|_| self.outputs.aw_ready));
         self.match_writes();
-        if let Some(answer) = self.answers.pop_front_if(|_| engine.b_ready && self.outputs.b.is_some()) {
-            self.beats.drain(..answer.request.beats as usize);
-            self.matched_beats -= answer.request.beats as usize;
+        if let Some(response) = self.responses.pop_front_if(|_| engine.b_ready && self.outputs.b.is_some()) {
+            self.beats.drain(..response.request.beats as usize);
+            self.matched_beats -= response.request.beats as usize;
             self.outputs.b = None;
-            self.tally.write_bursts += 1;
-            self.tally.last_write_answer = self.tally.cycles;
+            self.counters.write_bursts += 1;
+            self.counters.last_write_response = self.counters.cycles;
         }
-        let is_busy = self.tally != before;
-        self.tally.cycles += 1;
+        let is_busy = self.counters != before;
+        self.counters.cycles += 1;
         is_busy
     }
 
     fn due(&mut self) -> u64 {
-        self.tally.cycles + self.mood.latency + self.rng.u64(..=self.mood.jitter)
+        self.counters.cycles + self.phase.latency + self.rng.u64(..=self.phase.jitter)
     }
 
     fn read_beat(&mut self) -> Option<ReadBeat> {
-        let (_, rest) = self.reads.front().filter(|(due, _)| *due <= self.tally.cycles)?;
+        let (_, rest) = self.reads.front().filter(|(due, _)| *due <= self.counters.cycles)?;
         let mut beat = ReadBeat { data: [0xee; 64], response: Response::Okay, is_last: rest.beats == 1 };
         let word = &mut beat.data[..rest.beat_bytes as usize];
-        if let Tape::Playing(playback) = &mut self.tape {
+        if let ReplayLog::Playing(playback) = &mut self.log {
             return playback.read_beat(word).then_some(beat);
         }
-        if self.fault == Some(MemoryFault::ReadError(self.tally.read_beats)) {
+        if self.fault == Some(MemoryFault::ReadError(self.counters.read_beats)) {
             beat.response = Response::SlaveError;
         } else if !self.store.read(rest.address, word) {
             beat.response = Response::DecodeError;
-        } else if let Tape::Recording(stretch) = &mut self.tape {
-            stretch.reads.extend(&*word);
+        } else if let ReplayLog::Recording(segment) = &mut self.log {
+            segment.reads.extend(&*word);
         }
         Some(beat)
     }
@@ -191,21 +193,21 @@ impl Memory {
     fn match_writes(&mut self) {
         let unmatched = self.beats.len() - self.matched_beats;
         if let Some(request) = self.addresses.pop_front_if(|request| request.beats as usize <= unmatched) {
-            self.tape.write_burst(&request, self.beats.range(self.matched_beats..));
-            let (due, response) = (self.due(), matches!(self.tape, Tape::Playing(_)).then_some(Response::Okay));
-            self.answers.push_back(Answer { due, request, response });
-            if self.mood.writes_early {
-                self.take_effect(self.answers.len() - 1, self.matched_beats);
+            self.log.write_burst(&request, self.beats.range(self.matched_beats..));
+            let (due, response) = (self.due(), matches!(self.log, ReplayLog::Playing(_)).then_some(Response::Okay));
+            self.responses.push_back(PendingResponse { due, request, response });
+            if self.phase.writes_early {
+                self.take_effect(self.responses.len() - 1, self.matched_beats);
             }
             self.matched_beats += request.beats as usize;
         }
     }
 
-    /// Stores the write at `index` of `answers`, unless that has been done. Its data starts at `first_beat`.
+    /// Stores the write at `index` of `responses`, unless that has been done. Its data starts at `first_beat`.
     fn take_effect(&mut self, index: usize, first_beat: usize) -> Response {
-        let Answer { request, response, .. } = &mut self.answers[index];
+        let PendingResponse { request, response, .. } = &mut self.responses[index];
         *response.get_or_insert_with(|| {
-            if self.fault == Some(MemoryFault::WriteError(self.tally.write_bursts + index as u64)) {
+            if self.fault == Some(MemoryFault::WriteError(self.counters.write_bursts + index as u64)) {
                 return Response::SlaveError;
             }
             let mut beats = self.beats.range(first_beat..).zip(0..request.beats);
@@ -253,7 +255,7 @@ mod tests {
     }
 
     #[test]
-    fn a_write_is_answered_a_latency_after_the_later_of_address_and_data() {
+    fn a_write_gets_its_response_a_latency_after_the_later_of_address_and_data() {
         for (address_cycle, data_cycle) in [(0, 9), (9, 0)] {
             let beat = WriteBeat { data: [1; 64], strobes: 0xff, is_last: true };
             let write = |cycle| FromEngine {
@@ -276,7 +278,7 @@ mod tests {
     }
 
     #[test]
-    fn at_most_64_bursts_are_open() {
+    fn at_most_64_bursts_are_outstanding() {
         let flood = |_| FromEngine { ar: request(1), ..FromEngine::default() };
         assert_eq!(
             cycles_with(Profile::Pcie, flood, |memory| memory.ar_ready),

@@ -11,7 +11,7 @@ pub struct Options {
     pub memory: Profile,
     /// An order of channels for the memory to keep, whatever its timing.
     pub order: Option<ChannelOrder>,
-    /// Decides the noise, and the hostile memory's moods.
+    /// Decides the noise, and the hostile memory's timing.
     pub seed: u64,
     /// What to write to which file. That is complete once the simulator and its device are dropped.
     pub record: Option<(Recording, PathBuf)>,
@@ -21,7 +21,7 @@ pub struct Options {
     pub first_address: u64,
     /// A job whose bus has been idle for this many cycles hangs.
     pub hang_cycles: u64,
-    /// A failure for the memory to stage.
+    /// A fault to inject into the memory.
     pub fault: Option<MemoryFault>,
     /// Called before a build that is not in the cache.
     pub on_build: fn(),
@@ -54,7 +54,7 @@ impl Default for Options {
 pub enum MemoryFault {
     /// SLVERR on this beat of R.
     ReadError(u64),
-    /// SLVERR on the answer to this write burst, which takes no effect.
+    /// SLVERR on the response to this write burst, which takes no effect.
     WriteError(u64),
     /// No R and no B ever again, from this cycle on.
     Silence(u64),

@@ -41,13 +41,13 @@ impl Profile {
     }
 
     /// How the memory behaves next.
-    pub(crate) fn mood(self, rng: &mut Rng) -> Mood {
+    pub(crate) fn phase(self, rng: &mut Rng) -> Phase {
         match self.timing() {
-            Some(timing) => Mood {
+            Some(timing) => Phase {
                 cycles: u64::MAX,
                 latency: timing.latency.into(),
                 jitter: 0,
-                max_open: timing.open_bursts as usize,
+                max_outstanding: timing.open_bursts as usize,
                 burst_cycles: timing.burst_cycles.into(),
                 stalls: [0; 5],
                 order: ChannelOrder::Free,
@@ -56,11 +56,11 @@ impl Profile {
             },
             None => {
                 let mut pick = |options: &[u64]| options[rng.usize(..options.len())];
-                Mood {
+                Phase {
                     cycles: pick(&[20, 100, 400, 1500]),
                     latency: pick(&[1, 1, 1, 2, 3, 8, 30, 500]),
                     jitter: pick(&[0, 0, 4, 40]),
-                    max_open: pick(&[1, 6, 64, 1024, 1024]) as usize,
+                    max_outstanding: pick(&[1, 6, 64, 1024, 1024]) as usize,
                     burst_cycles: 0,
                     stalls: [(); 5].map(|()| pick(&[0, 0, 0, 25, 128, 230]) as u8),
                     order: [
@@ -78,19 +78,19 @@ impl Profile {
 }
 
 /// How the memory behaves for a while.
-pub(crate) struct Mood {
+pub(crate) struct Phase {
     pub cycles: u64,
     pub latency: u64,
-    /// The most cycles that an answer is later than `latency`.
+    /// The most cycles that a response is later than `latency`.
     pub jitter: u64,
-    pub max_open: usize,
+    pub max_outstanding: usize,
     pub burst_cycles: u64,
     /// The chance, in 256, that AR, AW, W, R and B each stall in a cycle.
     pub stalls: [u8; 5],
     pub order: ChannelOrder,
     /// READY rises only once VALID has.
     pub ready_waits: bool,
-    /// A write takes effect with its last beat, and not only with its answer.
+    /// A write takes effect with its last beat, and not only with its response.
     pub writes_early: bool,
 }
 

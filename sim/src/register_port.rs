@@ -4,7 +4,7 @@ use fastrand::Rng;
 use tilewright_eda::Pin;
 
 /// An access that takes longer has been lost.
-const PATIENCE_CYCLES: u32 = 1000;
+const TIMEOUT_CYCLES: u32 = 1000;
 
 pub(crate) struct RegisterPort {
     /// Each as valid, ready and payload.
@@ -13,7 +13,7 @@ pub(crate) struct RegisterPort {
     b: [Pin; 3],
     ar: [Pin; 3],
     r: [Pin; 3],
-    /// Present if it dawdles, as a hostile host does.
+    /// Present if it stalls at random, as a hostile host does.
     rng: Option<Rng>,
 }
 
@@ -21,8 +21,8 @@ pub(crate) struct RegisterPort {
 pub(crate) struct Access {
     /// The channels that have yet to be offered and taken, each with whether it has been offered.
     requests: Vec<([Pin; 3], bool)>,
-    answer: [Pin; 3],
-    /// An answer that was offered and not taken.
+    response: [Pin; 3],
+    /// A response that was offered and not taken.
     stalled: Option<u64>,
     cycles: u32,
 }
@@ -50,17 +50,17 @@ impl RegisterPort {
         Access::new(&[(self.aw, offset), (self.w, value)], self.b)
     }
 
-    /// Drives the pins for one cycle. Returns the answer's payload if the coming edge takes it.
+    /// Drives the pins for one cycle. Returns the response's payload if the coming edge takes it.
     pub fn drive(&mut self, access: &mut Access) -> Result<Option<u64>, &'static str> {
         let mut is_prompt = || self.rng.as_mut().is_none_or(|rng| rng.u8(..4) != 0);
-        let [answer_valid, answer_ready, payload] = access.answer;
-        let answer = answer_valid.is_high().then(|| payload.get());
+        let [response_valid, response_ready, payload] = access.response;
+        let response = response_valid.is_high().then(|| payload.get());
         access.cycles += 1;
-        if access.cycles > PATIENCE_CYCLES {
+        if access.cycles > TIMEOUT_CYCLES {
             return Err("the register port does not answer");
         }
-        if (answer.is_some() && !access.requests.is_empty())
-            || access.stalled.is_some_and(|stalled| Some(stalled) != answer)
+        if (response.is_some() && !access.requests.is_empty())
+            || access.stalled.is_some_and(|stalled| Some(stalled) != response)
         {
             return Err("the register port answered too early, or changed its answer");
         }
@@ -71,19 +71,19 @@ impl RegisterPort {
             valid.set_high(*is_offered);
             !(*is_offered && ready.is_high())
         });
-        let takes_answer = is_prompt();
-        answer_ready.set_high(takes_answer);
-        access.stalled = answer.filter(|_| !takes_answer);
-        Ok(answer.filter(|_| takes_answer))
+        let takes_response = is_prompt();
+        response_ready.set_high(takes_response);
+        access.stalled = response.filter(|_| !takes_response);
+        Ok(response.filter(|_| takes_response))
     }
 }
 
 impl Access {
-    fn new(requests: &[([Pin; 3], u32)], answer: [Pin; 3]) -> Self {
+    fn new(requests: &[([Pin; 3], u32)], response: [Pin; 3]) -> Self {
         requests.iter().for_each(|([.., payload], value)| payload.set((*value).into()));
         Self {
             requests: requests.iter().map(|&(channel, _)| (channel, false)).collect(),
-            answer,
+            response,
             stalled: None,
             cycles: 0,
         }

@@ -9,10 +9,10 @@ use tilewright_eda::Stop;
 use tilewright_host::{DmaMemory, Error, Registers, Transport, TransportError, Wake};
 use tilewright_model::Plan;
 
-use crate::bench::Bench;
+use crate::replay::HostEvent;
 use crate::simulation::Simulation;
-use crate::tape::HostEvent;
-use crate::{Build, Burst, MemoryFault, Options, SimError, Tally, Timeline};
+use crate::testbench::Testbench;
+use crate::{Build, Burst, BusCounters, MemoryFault, Options, SimError, Timeline};
 
 /// The cycles between two looks at the wall clock and at other threads.
 const BATCH_CYCLES: u32 = 1024;
@@ -49,13 +49,18 @@ impl Simulator {
     }
 
     /// What its memory has seen so far.
-    pub fn tally(&self) -> Tally {
-        self.lock().bench.memory.tally
+    pub fn bus_counters(&self) -> BusCounters {
+        self.lock().testbench.memory.counters
     }
 
-    /// Has its memory stage `fault`, in place of any other.
-    pub fn stage(&self, fault: Option<MemoryFault>) {
-        self.lock().bench.memory.fault = fault;
+    #[doc(hidden)]
+    pub fn tally(&self) -> BusCounters {
+        self.bus_counters()
+    }
+
+    /// Injects `fault` into its memory, in place of any other.
+    pub fn inject_fault(&self, fault: Option<MemoryFault>) {
+        self.lock().testbench.memory.fault = fault;
     }
 
     /// Resets the engine and its bus, whatever they are doing. The memory keeps its contents.
@@ -65,20 +70,20 @@ impl Simulator {
 
     /// What the latest job did and when, if [`Options::records_timeline`] was set.
     pub fn timeline(&self) -> Option<Timeline> {
-        Some(self.lock().bench.recorder.as_ref()?.timeline())
+        Some(self.lock().testbench.recorder.as_ref()?.timeline())
     }
 
     /// Runs `work`, and returns the bursts that the engine has made meanwhile.
     /// This is for a job that no driver has planned, and that the checker therefore cannot bound.
     pub fn bursts_during(&self, work: impl FnOnce()) -> Vec<Burst> {
-        self.lock().bench.checker.bursts = Some(Vec::new());
+        self.lock().testbench.checker.bursts = Some(Vec::new());
         work();
-        self.lock().bench.checker.bursts.take().unwrap_or_default()
+        self.lock().testbench.checker.bursts.take().unwrap_or_default()
     }
 
     /// Why the Verilated model has stopped, if it has.
     pub fn stop(&self) -> Option<Stop> {
-        self.lock().bench.stop()
+        self.lock().testbench.stop()
     }
 
     pub(crate) fn lock(&self) -> MutexGuard<'_, Simulation> {
@@ -99,15 +104,16 @@ impl Simulator {
     /// Runs a batch of cycles, or until `is_done`, once the threads that wait for the simulation have had their turn.
     pub(crate) fn run_batch(
         &self,
-        is_done: impl Fn(&Bench) -> bool,
+        is_done: impl Fn(&Testbench) -> bool,
     ) -> Result<MutexGuard<'_, Simulation>, TransportError> {
         while self.shared.callers.load(Ordering::Relaxed) > 0 {
             std::thread::yield_now();
         }
         let mut simulation = self.lock_as_driver()?;
-        simulation
-            .run(|bench| (0..BATCH_CYCLES).try_for_each(|_| if is_done(bench) { Ok(()) } else { bench.cycle() }))?;
-        simulation.hand_over_tape(false)?;
+        simulation.run(|testbench| {
+            (0..BATCH_CYCLES).try_for_each(|_| if is_done(testbench) { Ok(()) } else { testbench.cycle() })
+        })?;
+        simulation.flush_log(false)?;
         Ok(simulation)
     }
 }
@@ -130,30 +136,30 @@ impl Registers for Simulator {
     fn take_over(&self) {
         let mut simulation = self.lock();
         self.driver.store(self.shared.drivers.fetch_add(1, Ordering::Relaxed) + 1, Ordering::Relaxed);
-        simulation.bench.checker.forget_jobs();
+        simulation.testbench.checker.forget_jobs();
         // A virtual machine may have left it cut off.
-        simulation.bench.memory.store.is_reachable = true;
+        simulation.testbench.memory.store.is_reachable = true;
     }
 }
 
 // SAFETY: the store keeps its blocks apart, and a driver that has been taken over from cannot reach the simulation.
 unsafe impl Transport for Simulator {
     fn allocate(&self, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError> {
-        let memory = self.lock_as_driver()?.bench.memory.store.allocate(bytes, address_bits);
+        let memory = self.lock_as_driver()?.testbench.memory.store.allocate(bytes, address_bits);
         Ok(memory.ok_or(SimError::OutOfMemory { bytes, address_bits })?)
     }
 
     fn wait(&self, timeout: Duration) -> Result<Wake, TransportError> {
         let start = Instant::now();
         loop {
-            let mut simulation = self.run_batch(Bench::is_interrupting)?;
-            let bench = &mut simulation.bench;
-            if bench.is_interrupting() || bench.quiet_cycles >= self.shared.hang_cycles {
-                bench.quiet_cycles = 0;
-                if bench.is_interrupting() {
+            let mut simulation = self.run_batch(Testbench::is_interrupting)?;
+            let testbench = &mut simulation.testbench;
+            if testbench.is_interrupting() || testbench.idle_cycles >= self.shared.hang_cycles {
+                testbench.idle_cycles = 0;
+                if testbench.is_interrupting() {
                     return Ok(Wake::Interrupt);
                 }
-                let cycle = bench.memory.tally.cycles;
+                let cycle = testbench.memory.counters.cycles;
                 return simulation.note(cycle, HostEvent::Hang, true).map(|()| Wake::Hang);
             }
             if start.elapsed() >= timeout {
@@ -173,8 +179,8 @@ unsafe impl Transport for Simulator {
     }
 
     fn end_job(&self) -> Result<(), TransportError> {
-        self.lock_as_driver()?.run(|bench| {
-            let is_early = bench.checker.end_job() && bench.memory.has_open_bursts();
+        self.lock_as_driver()?.run(|testbench| {
+            let is_early = testbench.checker.end_job() && testbench.memory.has_outstanding_bursts();
             if is_early { Err("the job ended with a burst open".into()) } else { Ok(()) }
         })
     }

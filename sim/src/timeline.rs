@@ -4,7 +4,7 @@ use tilewright_eda::Pin;
 use tilewright_hdl::Probe;
 use tilewright_model::{Card, Direction};
 
-use crate::Tally;
+use crate::BusCounters;
 
 /// A long job's samples of the bus are merged in pairs to stay below this.
 const MAX_SAMPLES: usize = 2048;
@@ -15,7 +15,7 @@ const MAX_SAMPLES: usize = 2048;
 pub struct Timeline {
     /// How long it ran.
     pub cycles: u64,
-    /// The imports, then the kernel's turns with each operand, then the exports.
+    /// The imports, then the kernel's work on each operand, then the exports.
     pub tracks: Vec<Track>,
     /// The cycles from one of `beats` to the next.
     pub sample_cycles: u64,
@@ -59,8 +59,8 @@ pub(crate) struct Recorder {
     timeline: Timeline,
     /// For each track, the start of the span that is open.
     open: Vec<Option<u64>>,
-    /// The tally when the job started, if it still runs.
-    start: Option<Tally>,
+    /// The counters when the job started, if it still runs.
+    start: Option<BusCounters>,
 }
 
 impl Recorder {
@@ -83,7 +83,7 @@ impl Recorder {
         self.timeline.clone()
     }
 
-    pub fn sample(&mut self, tally: &Tally) {
+    pub fn sample(&mut self, counters: &BusCounters) {
         let (bits, timeline) = (self.probe.get(), &mut self.timeline);
         if bits & 1 == 0 {
             self.start = None;
@@ -93,9 +93,9 @@ impl Recorder {
             timeline.tracks.iter_mut().for_each(|track| track.spans.clear());
             (timeline.sample_cycles, timeline.beats) = (4, Vec::new());
             self.open.fill(None);
-            *tally
+            *counters
         });
-        let now = tally.cycles - start.cycles;
+        let now = counters.cycles - start.cycles;
         timeline.cycles = now + 1;
 
         for (track, open) in timeline.tracks.iter_mut().zip(&mut self.open) {
@@ -112,7 +112,7 @@ impl Recorder {
         }
 
         if now.is_multiple_of(timeline.sample_cycles) {
-            timeline.beats.push([tally.read_beats - start.read_beats, tally.write_beats - start.write_beats]);
+            timeline.beats.push([counters.read_beats - start.read_beats, counters.write_beats - start.write_beats]);
             if timeline.beats.len() > MAX_SAMPLES {
                 timeline.beats = timeline.beats.iter().copied().step_by(2).collect();
                 timeline.sample_cycles *= 2;

@@ -13,7 +13,7 @@ use super::{Report, devices};
 
 const INSTALLER: &str = include_str!("../../scripts/install-tools.sh");
 /// The folders of the cache that a simulation writes.
-const SIMULATION_SHELVES: [&str; 5] = ["data", "latencies", "models", "ports", "runtimes"];
+const SIMULATION_FOLDERS: [&str; 5] = ["data", "latencies", "models", "ports", "runtimes"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -66,7 +66,7 @@ fn check_cache() -> Result<()> {
         let written = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)?.write_all(b"?"));
         written.with_context(|| format!("cannot write the cache folder {}", folder.display()))
     };
-    let shelves = SIMULATION_SHELVES.map(|shelf| home().join(shelf));
+    let folders = SIMULATION_FOLDERS.map(|folder| home().join(folder));
     try_out(&home())?;
-    shelves.iter().filter(|shelf| shelf.symlink_metadata().is_ok()).try_for_each(|shelf| try_out(shelf))
+    folders.iter().filter(|folder| folder.symlink_metadata().is_ok()).try_for_each(|folder| try_out(folder))
 }

@@ -15,7 +15,7 @@ use crate::job_files::{JobArguments, JobFiles, paths};
 use crate::measured::Measured;
 use crate::output_file::OutputFile;
 use crate::own_files::OwnFiles;
-use crate::story::{Picture, Story};
+use crate::run_report::{Picture, RunReport};
 use crate::{progress, tensor_file};
 
 #[derive(clap::Args)]
@@ -82,8 +82,8 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
     let (job, outputs) = Array::job(&device, &arrays, files.params, None)?;
     let inputs = card.operands_going(Direction::Input).zip(arrays).filter(|_| page.is_some());
     let mut pictures: Vec<_> = inputs.map(|((_, input), array)| Picture::of(input, &array)).collect::<Result<_>>()?;
-    let patience = if simulator.is_some() { Duration::MAX } else { Duration::from_secs(arguments.timeout) };
-    let measured = Measured::run(&device, job.tile(tile), patience);
+    let timeout = if simulator.is_some() { Duration::MAX } else { Duration::from_secs(arguments.timeout) };
+    let measured = Measured::run(&device, job.tile(tile), timeout);
     let timeline = simulator.and_then(|simulator| simulator.timeline());
     // The waveform of a job that failed is the one most wanted.
     drop(device);
@@ -97,11 +97,11 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         pictures.extend(page.is_some().then(|| Picture::of(&card.operands[output], &array)).transpose()?);
     }
     let clock_mhz = card.clock_khz.map_or(design.bus.clock_mhz, |khz| f64::from(khz) / 1000.0);
-    let story = Story { card, clock_mhz, place: &place, measured, timeline: timeline.as_ref() };
-    drafts.extend(trace.map(|file| file.filled(|writer| story.write_trace(writer))).transpose()?);
-    drafts.extend(page.map(|file| file.filled(|writer| story.write_page(writer, &pictures))).transpose()?);
+    let report = RunReport { card, clock_mhz, place: &place, measured, timeline: timeline.as_ref() };
+    drafts.extend(trace.map(|file| file.filled(|writer| report.write_trace(writer))).transpose()?);
+    drafts.extend(page.map(|file| file.filled(|writer| report.write_page(writer, &pictures))).transpose()?);
     drafts.into_iter().try_for_each(OutputFile::commit)?;
-    Ok(Report::new(story.lines(), measured.json()))
+    Ok(Report::new(report.lines(), measured.json()))
 }
 
 fn open_simulator(design: &Design, arguments: &Arguments) -> Result<Target> {
@@ -123,8 +123,8 @@ fn open_card(expected: &ExpectedCard, arguments: &Arguments) -> Result<Target> {
         anyhow::bail!("{flag} needs the simulator, and --device is {}", arguments.device);
     }
     let device = Device::open(&arguments.device)?;
-    let doubt = expected.check(device.card()).map_err(|mismatch| anyhow!("{} {mismatch}", arguments.device))?;
-    doubt.iter().for_each(|doubt| progress::warn(doubt));
+    let warning = expected.check(device.card()).map_err(|mismatch| anyhow!("{} {mismatch}", arguments.device))?;
+    warning.iter().for_each(|warning| progress::warn(warning));
     if device.card().clock_khz.is_none() {
         progress::warn("the card is too old to tell its clock rate, so times are at the design file's");
     }

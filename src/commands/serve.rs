@@ -38,15 +38,15 @@ pub fn serve(arguments: &Arguments) -> Result<Report> {
     #[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
     let served = Err(anyhow::anyhow!("vfio-user needs 64-bit Linux"));
 
-    let tally = simulator.tally();
+    let counters = simulator.bus_counters();
     drop(simulator);
     wave.map(OutputFile::commit).transpose()?;
     served?;
     Ok(Report::new(
         vec![format!(
             "The machine has left, after {} beats were read and {} written.",
-            tally.read_beats, tally.write_beats
+            counters.read_beats, counters.write_beats
         )],
-        json!({ "cycles": tally.cycles, "read_beats": tally.read_beats, "write_beats": tally.write_beats }),
+        json!({ "cycles": counters.cycles, "read_beats": counters.read_beats, "write_beats": counters.write_beats }),
     ))
 }

@@ -2,7 +2,7 @@
 
 #![allow(dead_code, reason = "each test file uses its own part")]
 
-pub mod tap;
+pub mod spy;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,7 +13,7 @@ use tilewright_host::{Device, Error, Event, Scalar, Tensor};
 use tilewright_sim::{Options, Profile};
 
 /// Only a bound for a test that is already failing: hangs are found by counting cycles.
-pub const PATIENCE: Duration = Duration::from_secs(600);
+pub const TIMEOUT: Duration = Duration::from_secs(600);
 
 pub fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -78,7 +78,7 @@ pub fn submit<T: Scalar>(device: &Device, src: &Tensor<T>, dst: &Tensor<T>) -> E
 #[track_caller]
 pub fn assert_copies(device: &Device) {
     let (src, dst) = (noisy(device, 1, 999), noisy(device, 2, 999));
-    submit(device, &src, &dst).wait(PATIENCE).unwrap();
+    submit(device, &src, &dst).wait(TIMEOUT).unwrap();
     assert_eq!(bytes_of(&dst), bytes_of(&src));
 }
 

@@ -10,24 +10,24 @@ use tilewright_model::registers::Register;
 use tilewright_model::{Binding, Job, JobError, Layout, Tensor};
 use tilewright_sim::{MemoryFault, Options, Profile};
 
-use crate::common::tap::Tap;
+use crate::common::spy::Spy;
 use crate::common::{
-    PATIENCE, assert_copies, assert_refused, bytes_of, hostile, noisy, options, raw_copy, raw_design, submit,
+    TIMEOUT, assert_copies, assert_refused, bytes_of, hostile, noisy, options, raw_copy, raw_design, submit,
 };
 use crate::{Guarded, copy_rows};
 
 #[test]
 fn card_gone() {
     for reads_before in 0..3 {
-        let tap = Tap::on(&raw_copy("double"), Profile::Ddr);
-        let device = Device::new(tap.clone()).unwrap();
+        let spy = Spy::on(&raw_copy("double"), Profile::Ddr);
+        let device = Device::new(spy.clone()).unwrap();
         let (src, dst) = (noisy(&device, 1, 50_000), noisy(&device, 2, 50_000));
         let events = [(); 3].map(|()| submit(&device, &src, &dst));
         (0..reads_before).for_each(|_| assert!(events[0].try_wait().is_none()));
-        tap.state.is_gone.store(true, Ordering::Relaxed);
-        assert!(events.iter().all(|event| matches!(event.wait(PATIENCE), Err(Error::DeviceLost))));
+        spy.state.is_gone.store(true, Ordering::Relaxed);
+        assert!(events.iter().all(|event| matches!(event.wait(TIMEOUT), Err(Error::DeviceLost))));
 
-        tap.state.is_gone.store(false, Ordering::Relaxed);
+        spy.state.is_gone.store(false, Ordering::Relaxed);
         assert_refused(device.copy_3d(&src, &noisy(&device, 3, 50_000)), "device lost");
         assert_refused(dst.read(), "a job may still write it");
     }
@@ -35,15 +35,15 @@ fn card_gone() {
 
 #[test]
 fn card_reset_is_never_taken_for_done() {
-    let tap = Tap::on(&raw_copy("double"), Profile::Near);
-    let device = Device::new(tap.clone()).unwrap();
+    let spy = Spy::on(&raw_copy("double"), Profile::Near);
+    let device = Device::new(spy.clone()).unwrap();
     let (src, dst) = (noisy(&device, 1, 8), noisy(&device, 2, 8));
     // The count of finished jobs goes from 255 to 0 either way.
-    (0..255).for_each(|_| _ = submit(&device, &src, &dst).wait(PATIENCE).unwrap());
+    (0..255).for_each(|_| _ = submit(&device, &src, &dst).wait(TIMEOUT).unwrap());
     let event = submit(&device, &src, &dst);
-    tap.inner.reset();
-    assert!(matches!(event.wait(PATIENCE), Err(Error::DeviceReset)));
-    assert_copies(&Device::new(tap).unwrap());
+    spy.inner.reset();
+    assert!(matches!(event.wait(TIMEOUT), Err(Error::DeviceReset)));
+    assert_copies(&Device::new(spy).unwrap());
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn memory_gone() {
     )
     .unwrap();
     let (src, dst) = (noisy(&device, 1, 50_000), noisy(&device, 2, 50_000));
-    assert!(matches!(submit(&device, &src, &dst).wait(PATIENCE), Err(Error::Hang { stage: Stage::Import, .. })));
+    assert!(matches!(submit(&device, &src, &dst).wait(TIMEOUT), Err(Error::Hang { stage: Stage::Import, .. })));
     assert!(matches!(device.abort(), Err(Error::CannotStop)));
     let address = src.bus_address();
     drop(src);
@@ -67,24 +67,24 @@ fn memory_gone() {
 #[test]
 fn lost_wake_up() {
     let design = raw_copy("double");
-    let tap = Tap::on(&design, Profile::Near);
-    let device = Device::new(tap.clone()).unwrap();
+    let spy = Spy::on(&design, Profile::Near);
+    let device = Device::new(spy.clone()).unwrap();
     for words in 1..80 {
         let [short, long] = [1, words].map(|words| [1, 2].map(|seed| noisy(&device, seed, 8 * words)));
         for head_start in 0..25 {
             let event = submit(&device, &short[0], &short[1]).and(submit(&device, &long[0], &long[1]));
             (0..head_start).for_each(|_| _ = device.progress().unwrap());
-            event.wait(PATIENCE).unwrap();
+            event.wait(TIMEOUT).unwrap();
         }
     }
 
-    assert_eq!(tap.state.hangs.load(Ordering::Relaxed), 0, "a wait outlasted its job");
+    assert_eq!(spy.state.hangs.load(Ordering::Relaxed), 0, "a wait outlasted its job");
 
     // A job that ended before the wait is found even with no time, and with its interrupt gone.
     let event = submit(&device, &noisy(&device, 1, 8), &noisy(&device, 2, 8));
     (0..100).for_each(|_| _ = device.progress().unwrap());
     // SAFETY: this only lowers the interrupt.
-    unsafe { tap.write(Register::Command as u32, tilewright_model::registers::Command::Acknowledge.mask()) }.unwrap();
+    unsafe { spy.write(Register::Command as u32, tilewright_model::registers::Command::Acknowledge.mask()) }.unwrap();
     event.wait(Duration::ZERO).unwrap();
 }
 
@@ -93,7 +93,7 @@ fn calls_out_of_order() {
     let device = hostile(&raw_copy("double"), 1);
     let (src, dst) = (noisy(&device, 1, 5000), noisy(&device, 2, 5000));
     let event = submit(&device, &src, &dst);
-    assert_eq!(event.wait(PATIENCE).unwrap(), event.wait(Duration::ZERO).unwrap());
+    assert_eq!(event.wait(TIMEOUT).unwrap(), event.wait(Duration::ZERO).unwrap());
 
     for abandon in [drop, std::mem::forget] {
         let mapped = device.map(vec![0u8; 5000], &[5000]).unwrap();
@@ -182,13 +182,13 @@ unsafe impl DmaMemory for Cached {
 #[test]
 #[expect(clippy::single_range_in_vec_init, reason = "a view has a range for each axis")]
 fn stale_cache() {
-    let (tap, moves) = (Tap::on(&raw_copy("double"), Profile::Hostile), Arc::new(Mutex::new(Vec::new())));
+    let (spy, moves) = (Spy::on(&raw_copy("double"), Profile::Hostile), Arc::new(Mutex::new(Vec::new())));
     let log = moves.clone();
-    *tap.state.on_allocation.lock().unwrap() = Some(Box::new(move |memory, bytes| {
+    *spy.state.on_allocation.lock().unwrap() = Some(Box::new(move |memory, bytes| {
         let mut cache = vec![0; bytes.next_multiple_of(LINE) / 8].into_boxed_slice();
         Box::new(Cached { memory, pointer: cache.as_mut_ptr() as usize, cache, moves: log.clone() })
     }));
-    let device = Device::new(tap).unwrap();
+    let device = Device::new(spy).unwrap();
     let [src, dst] = [1, 2].map(|seed| noisy(&device, seed, 256));
     let [from, to] = [&src, &dst].map(|tensor| tensor.view(&[24..124]).unwrap());
     for round in 0..2 {
@@ -199,7 +199,7 @@ fn stale_cache() {
         let mut expected = bytes_of(&dst);
         expected[24..124].copy_from_slice(&bytes_of(&from));
         moves.lock().unwrap().clear();
-        device.copy_3d(&from, &to).unwrap().wait(PATIENCE).unwrap();
+        device.copy_3d(&from, &to).unwrap().wait(TIMEOUT).unwrap();
         assert_eq!(bytes_of(&dst), expected);
     }
     assert_eq!(*moves.lock().unwrap(), [2, 3, 2], "only the lines that changed hands");

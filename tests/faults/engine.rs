@@ -9,7 +9,7 @@ use tilewright_model::{Job, Shape};
 use tilewright_sim::{ChannelOrder, MemoryFault, Options, Profile, Simulator};
 
 use crate::common::{
-    PATIENCE, assert_copies, assert_refused, bytes_of, design, hostile, noisy, open, options, raw_copy, raw_design,
+    TIMEOUT, assert_copies, assert_refused, bytes_of, design, hostile, noisy, open, options, raw_copy, raw_design,
     raw_host, stamp_design, submit,
 };
 use crate::{Guarded, copy_rows};
@@ -58,14 +58,14 @@ fn empty_size_wraps() {
         write(Field::Axis { axis, field: AxisField::LastSize }.offset(), 0);
         write(Register::Command as u32, Command::Start.mask() | Command::Acknowledge.mask());
         engine.read(Register::Magic as u32).unwrap();
-        assert_eq!(engine.wait(PATIENCE).unwrap(), Wake::Interrupt);
+        assert_eq!(engine.wait(TIMEOUT).unwrap(), Wake::Interrupt);
         let status = engine.read(Register::Status as u32).unwrap();
         assert_eq!(
             [Status::Finished, Status::Running, Status::Fault].map(|field| field.of(status)),
             [axis as u32 + 1, 0, 0]
         );
     }
-    assert_eq!((engine.tally().read_bursts, engine.tally().write_beats), (0, 0));
+    assert_eq!((engine.bus_counters().read_bursts, engine.bus_counters().write_beats), (0, 0));
     copy_rows(&Device::new(engine).unwrap(), [Guarded::at(0, 8); 2], [8, 8], [8, 8]);
 }
 
@@ -97,7 +97,7 @@ fn padding_reads() {
     for corner in [0, 56] {
         let job = device.job().input("src", &src).output("dst", &dst).halo("src", Halo::uniform(2, 9));
         let mut pipeline = job.one_tile([corner; 2], [8, 8]).start().unwrap();
-        let mut step = pipeline.step(PATIENCE).unwrap().unwrap();
+        let mut step = pipeline.step(TIMEOUT).unwrap().unwrap();
         let padded =
             |(y, x): (usize, usize)| image.get([y, x].map(|at| (at + corner as usize).wrapping_sub(9))).copied();
         assert_eq!(
@@ -105,7 +105,7 @@ fn padding_reads() {
             Array2::from_shape_fn([26, 26], |at| padded(at).unwrap_or(0)).into_dyn()
         );
         step.output("dst", &Array2::<u8>::zeros([8, 8])).unwrap();
-        pipeline.finish(PATIENCE).unwrap();
+        pipeline.finish(TIMEOUT).unwrap();
     }
 }
 
@@ -114,9 +114,9 @@ fn single_beats() {
     let (simulator, device) = watched(&smallest(), &options(Profile::Hostile, 1));
     // A row of 17 bytes is 5 words. Each is read once, and is written for each tile that it has a byte of.
     for (tile, beats) in [([1, 1], [3 * 5, 3 * 17]), ([16, 2], [3 * 5, 3 * 5])] {
-        let before = simulator.tally();
+        let before = simulator.bus_counters();
         copy_rows(&device, [Guarded::at(0, 20); 2], [17, 3], tile);
-        let after = simulator.tally();
+        let after = simulator.bus_counters();
         assert_eq!([after.read_beats - before.read_beats, after.write_beats - before.write_beats], beats);
         assert_eq!([after.read_bursts - before.read_bursts, after.write_bursts - before.write_bursts], beats);
     }
@@ -155,8 +155,8 @@ fn w_waits_on_aw() {
 fn state_left_over() {
     let (simulator, device) = watched(&raw_copy("simplex"), &options(Profile::Ddr, 1));
     let addresses = [1 << 20, 16, 1024].map(|bytes| {
-        let (src, dst) = (noisy(&device, simulator.tally().cycles, bytes), noisy(&device, 0, bytes));
-        device.copy_3d(&src, &dst).unwrap().wait(PATIENCE).unwrap();
+        let (src, dst) = (noisy(&device, simulator.bus_counters().cycles, bytes), noisy(&device, 0, bytes));
+        device.copy_3d(&src, &dst).unwrap().wait(TIMEOUT).unwrap();
         assert_eq!(bytes_of(&dst), bytes_of(&src));
         src.bus_address()
     });
@@ -168,17 +168,17 @@ fn kernel_hangs() {
     let device = open(&stamp_design(), Profile::Ddr, 1);
     let [src, dst] = [(); 2].map(|()| device.tensor::<u64>(&[4, 40]).unwrap());
     src.write().unwrap()[[0, 16]] = u64::MAX;
-    let error = submit(&device, &src, &dst).wait(PATIENCE).unwrap_err();
+    let error = submit(&device, &src, &dst).wait(TIMEOUT).unwrap_err();
     assert_eq!(error.to_string(), "the job hangs at tile 2 of 5, waiting for the kernel to release it");
     device.abort().unwrap();
     src.write().unwrap()[[0, 16]] = 0;
-    submit(&device, &src, &dst).wait(PATIENCE).unwrap();
+    submit(&device, &src, &dst).wait(TIMEOUT).unwrap();
     assert_eq!(dst.read().unwrap()[[3, 39]] as u32, 3 << 16 | 39);
 }
 
 #[test]
 fn error_with_bursts_open() {
-    // Bursts of 8 beats. The error is on the first, a middle and the last beat of burst 100, or on its answer.
+    // Bursts of 8 beats. The error is on the first, a middle and the last beat of burst 100, or on its response.
     let faults = [800, 803, 807].map(|beat| (MemoryFault::ReadError(beat), "src"));
     let faults = faults.into_iter().chain([(MemoryFault::WriteError(100), "dst")]);
     for ((fault, name), open_bursts) in faults.flat_map(|fault| [1, 6, 64].map(|open| (fault, open))) {
@@ -186,14 +186,14 @@ fn error_with_bursts_open() {
             watched(&raw_copy("double"), &Options { fault: Some(fault), ..memory(600, open_bursts, 0) });
         let [src, dst] = [1, 2].map(|seed| noisy(&device, seed, 64 * 400));
         let job = device.job().input("src", &src).output("dst", &dst).tile([64]);
-        let Err(Error::Bus { operand, address, .. }) = job.submit().unwrap().wait(PATIENCE) else {
+        let Err(Error::Bus { operand, address, .. }) = job.submit().unwrap().wait(TIMEOUT) else {
             panic!("{fault:?} went unnoticed")
         };
         assert_eq!((operand.as_str(), address), (name, if name == "src" { &src } else { &dst }.bus_address() + 6400));
-        let tally = simulator.tally();
+        let counters = simulator.bus_counters();
         assert_eq!(
-            [tally.read_beats, tally.write_beats],
-            [8 * tally.read_bursts, 8 * tally.write_bursts],
+            [counters.read_beats, counters.write_beats],
+            [8 * counters.read_bursts, 8 * counters.write_bursts],
             "all have drained"
         );
         assert_copies(&device);
@@ -207,14 +207,15 @@ fn error_changes_a_beat() {
         let (simulator, device) = watched(&raw_copy("double"), &Options { fault, ..memory(3, 64, 200) });
         let [src, dst] = [1, 2].map(|seed| noisy(&device, seed, 4096));
         let event = device.job().input("src", &src).output("dst", &dst).tile([64]).submit().unwrap();
-        while simulator.tally().write_beats == 0 || (fault.is_none() && simulator.tally().read_beats < 22) {
+        while simulator.bus_counters().write_beats == 0 || (fault.is_none() && simulator.bus_counters().read_beats < 22)
+        {
             device.progress().unwrap();
         }
         if fault.is_none() {
             device.abort().unwrap();
         }
         assert!(matches!(
-            (event.wait(PATIENCE), fault),
+            (event.wait(TIMEOUT), fault),
             (Err(Error::Bus { .. }), Some(_)) | (Err(Error::Aborted), None)
         ));
         assert_copies(&device);
@@ -235,7 +236,7 @@ fn view_offset_dropped() {
     device
         .copy_3d(&src.view(&[3..23, 5..25]).unwrap(), &dst.view(&[40..60, 1..21]).unwrap())
         .unwrap()
-        .wait(PATIENCE)
+        .wait(TIMEOUT)
         .unwrap();
     let mut expected = Array2::zeros([64, 64]);
     expected.slice_mut(ndarray::s![40..60, 1..21]).assign(&image.slice(ndarray::s![3..23, 5..25]));
@@ -264,7 +265,7 @@ fn field_too_narrow() {
     let all = device.tensor::<u8>(&[(1 << 16) - 1, 1 << 16]).unwrap();
     let far_apart = |start| all.strided(start, &[2, 8], &[(1 << 32) - (1 << 16) - 16, 1]).unwrap();
     far_apart(0).write().unwrap().indexed_iter_mut().for_each(|(at, byte)| *byte = (1 + 8 * at[0] + at[1]) as u8);
-    submit(&device, &far_apart(0), &far_apart(8)).wait(PATIENCE).unwrap();
+    submit(&device, &far_apart(0), &far_apart(8)).wait(TIMEOUT).unwrap();
     assert_eq!(bytes_of(&far_apart(8)), Vec::from_iter(1..=16));
     assert_refused(device.tensor::<u8>(&[1 << 16]), "32-bit addresses");
 }
@@ -280,7 +281,7 @@ fn wide_bus_only() {
                 block.strided(5, &[1, 5, 37, element_bytes], &[0, 37 * element_bytes, element_bytes, 1]).unwrap()
             });
             let expected = [&bytes_of(&dst)[..5], &bytes_of(&from)].concat();
-            submit(&device, &from, &to).wait(PATIENCE).unwrap();
+            submit(&device, &from, &to).wait(TIMEOUT).unwrap();
             assert_eq!(bytes_of(&dst), expected);
         }
     }

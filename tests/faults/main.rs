@@ -9,7 +9,7 @@ mod driver;
 mod engine;
 mod soundness;
 
-use common::{PATIENCE, bytes_of, noisy};
+use common::{TIMEOUT, bytes_of, noisy};
 use tilewright_host::Device;
 
 /// Rows in a block of noise that starts on a page.
@@ -41,6 +41,6 @@ fn copy_rows(device: &Device, places: [Guarded; 2], [width, height]: [usize; 2],
         expected[written..][..width].copy_from_slice(&source[read..][..width]);
     }
     let job = device.job().input("src", &from).output("dst", &to).tile(tile.map(|size| size as u32));
-    job.submit().unwrap().wait(PATIENCE).unwrap();
+    job.submit().unwrap().wait(TIMEOUT).unwrap();
     assert!(bytes_of(&dst) == expected, "{width} x {height} in tiles of {tile:?}");
 }

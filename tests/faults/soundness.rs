@@ -6,8 +6,8 @@ use tilewright_host::transport::{Remote, Staged};
 use tilewright_host::{Device, DmaMemory, Engine, Error, TransportError};
 use tilewright_sim::{Profile, Simulator};
 
-use crate::common::tap::Tap;
-use crate::common::{PATIENCE, assert_copies, assert_refused, bytes_of, noisy, options, raw_copy, submit};
+use crate::common::spy::Spy;
+use crate::common::{TIMEOUT, assert_copies, assert_refused, bytes_of, noisy, options, raw_copy, submit};
 
 /// The `bytes` of `memory` that follow its first `lead`.
 struct Part {
@@ -30,10 +30,10 @@ unsafe impl DmaMemory for Part {
 
 #[test]
 fn memory_that_is_short_or_misaligned_is_refused() {
-    let tap = Tap::on(&raw_copy("double"), Profile::Near);
-    let device = Device::new(tap.clone()).unwrap();
+    let spy = Spy::on(&raw_copy("double"), Profile::Near);
+    let device = Device::new(spy.clone()).unwrap();
     for (lead, bytes, fits) in [(0, 799, false), (4, 800, false), (8, 800, true)] {
-        *tap.state.on_allocation.lock().unwrap() =
+        *spy.state.on_allocation.lock().unwrap() =
             Some(Box::new(move |memory, _| Box::new(Part { memory, lead, bytes })));
         for result in [device.tensor::<u64>(&[100]).map(drop), device.map(vec![0u64; 100], &[100]).map(drop)] {
             match result {
@@ -81,11 +81,11 @@ fn an_old_device_cannot_restart_the_job_of_a_new_one() {
     let simulator = simulator();
     let old = Device::new(simulator.clone()).unwrap();
     let job = old.job().input("src", &noisy(&old, 1, 500)).output("dst", &noisy(&old, 2, 500)).prepare().unwrap();
-    job.submit().unwrap().wait(PATIENCE).unwrap();
+    job.submit().unwrap().wait(TIMEOUT).unwrap();
 
     let new = Device::new(simulator.clone()).unwrap();
     let (src, dst) = (noisy(&new, 3, 500), noisy(&new, 4, 500));
-    submit(&new, &src, &dst).wait(PATIENCE).unwrap();
+    submit(&new, &src, &dst).wait(TIMEOUT).unwrap();
     let copied = bytes_of(&src);
     src.write().unwrap().fill(0);
     let guard = dst.read().unwrap();
@@ -110,7 +110,7 @@ fn a_job_that_is_taken_over_fails_and_keeps_its_tensors() {
         let (src, dst) = (noisy(&old, 1, 50_000), noisy(&old, 2, 50_000));
         let event = submit(&old, &src, &dst);
         take_over(simulator);
-        assert!(matches!(event.wait(PATIENCE), Err(Error::TakenOver)));
+        assert!(matches!(event.wait(TIMEOUT), Err(Error::TakenOver)));
         assert_refused(dst.read(), "a job may still write it");
     }
 }

@@ -4,14 +4,14 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod descriptor;
-mod judges;
+mod mutations;
 mod operands;
-mod scene;
+mod reference;
 mod soak;
 
-use common::{PATIENCE, design, hostile, mixed_design, number, options, raw_design, stamp_design, weighted_design};
+use common::{TIMEOUT, design, hostile, mixed_design, number, options, raw_design, stamp_design, weighted_design};
 use fastrand::Rng;
-use scene::{Placed, Scene, moved, points};
+use reference::{CheckedTensor, Scenario, moved, points};
 use tilewright_design::Design;
 use tilewright_host::Element;
 use tilewright_model::Padding;
@@ -25,22 +25,25 @@ fn copies(scheme: &str, bus: &str, first_address: u64) {
         tilewright_sim::open_with(&design, &Options { first_address, ..options(Profile::Hostile, 1) }).unwrap();
     for seed in 0..JOBS {
         let rng = &mut Rng::with_seed(seed);
-        let scene = if seed % 8 == 0 {
-            Scene::new(rng, &[3000, 3, 1], &[700, 2, 1])
+        let scenario = if seed % 8 == 0 {
+            Scenario::new(rng, &[3000, 3, 1], &[700, 2, 1])
         } else {
-            Scene::new(rng, &[60, 12, 4], &[24, 7, 3])
+            Scenario::new(rng, &[60, 12, 4], &[24, 7, 3])
         };
         let channels = [1, 1, 2, 3, 5, 16][rng.usize(..6)];
-        let [src, mut dst] = [(); 2].map(|()| Placed::new(&device, rng, Element::U8, channels, &scene.shape));
+        let [src, mut dst] = [(); 2].map(|()| CheckedTensor::new(&device, rng, Element::U8, channels, &scenario.shape));
         // One job in four works in place.
-        let job =
-            if seed % 4 == 1 { dst.input(scene.job(&device), "src") } else { src.input(scene.job(&device), "src") };
-        dst.output(job, "dst").submit().unwrap().wait(PATIENCE).unwrap();
+        let job = if seed % 4 == 1 {
+            dst.input(scenario.job(&device), "src")
+        } else {
+            src.input(scenario.job(&device), "src")
+        };
+        dst.output(job, "dst").submit().unwrap().wait(TIMEOUT).unwrap();
         if seed % 4 != 1 {
-            scene.points().for_each(|point| dst.expect(&point, &src.get(&point)));
+            scenario.points().for_each(|point| dst.expect(&point, &src.get(&point)));
         }
-        dst.check(&scene);
-        src.check(&scene);
+        dst.check(&scenario);
+        src.check(&scenario);
     }
 }
 
@@ -69,11 +72,11 @@ fn builtin(kernel: &str, element: Element, channels: usize, scheme: &str, data_w
     let device = hostile(&design, 2);
     for seed in 0..JOBS {
         let rng = &mut Rng::with_seed(seed);
-        let scene = Scene::new(rng, &[70, 18], &[29, 7]);
-        let [src, mut dst] = [(); 2].map(|()| Placed::new(&device, rng, element, channels, &scene.shape));
-        dst.output(src.input(scene.job(&device), "src"), "dst").submit().unwrap().wait(PATIENCE).unwrap();
-        dst.expect_kernel(kernel, &src, Padding::Constant, element, &scene);
-        dst.check(&scene);
+        let scenario = Scenario::new(rng, &[70, 18], &[29, 7]);
+        let [src, mut dst] = [(); 2].map(|()| CheckedTensor::new(&device, rng, element, channels, &scenario.shape));
+        dst.output(src.input(scenario.job(&device), "src"), "dst").submit().unwrap().wait(TIMEOUT).unwrap();
+        dst.expect_kernel(kernel, &src, Padding::Constant, element, &scenario);
+        dst.check(&scenario);
     }
 }
 
@@ -108,13 +111,13 @@ fn a_window_kernel_in_verilog_sees_every_neighbour_of_every_input() {
         let device = hostile(&weighted_design(data_width, scheme), 3);
         for seed in 0..JOBS / 2 {
             let rng = &mut Rng::with_seed(seed);
-            let scene = Scene::new(rng, &[25, 9, 5], &[10, 4, 3]);
+            let scenario = Scenario::new(rng, &[25, 9, 5], &[10, 4, 3]);
             let operands = [(Element::U8, 1), (Element::U16, 2), (Element::U32, 1), (Element::U8, 3)];
-            let [a, b, mut sum, mut place] =
-                operands.map(|(element, channels)| Placed::new(&device, rng, element, channels, &scene.shape));
-            let job = b.input(a.input(scene.job(&device), "a"), "b");
-            place.output(sum.output(job, "sum"), "place").submit().unwrap().wait(PATIENCE).unwrap();
-            for point in scene.points() {
+            let [a, b, mut sum, mut place] = operands
+                .map(|(element, channels)| CheckedTensor::new(&device, rng, element, channels, &scenario.shape));
+            let job = b.input(a.input(scenario.job(&device), "a"), "b");
+            place.output(sum.output(job, "sum"), "place").submit().unwrap().wait(TIMEOUT).unwrap();
+            for point in scenario.points() {
                 let of_a = points(&moved(&point, &[-2, 0, -1]), &[4, 2, 3]).map(|neighbour| a.get(&neighbour));
                 let of_b = points(&moved(&point, &[0, -2, 0]), &[1, 3, 1]).map(|neighbour| b.get(&neighbour));
                 let weighted = of_a
@@ -123,8 +126,8 @@ fn a_window_kernel_in_verilog_sees_every_neighbour_of_every_input() {
                 sum.expect(&point, &weighted.to_le_bytes());
                 place.expect(&point, &Vec::from_iter(point.iter().map(|&at| at as u8)));
             }
-            sum.check(&scene);
-            place.check(&scene);
+            sum.check(&scenario);
+            place.check(&scenario);
         }
     }
 }
@@ -134,18 +137,18 @@ fn a_memory_kernel_in_verilog_is_told_where_each_tile_lies() {
     let device = hostile(&stamp_design(), 4);
     for seed in 0..JOBS {
         let rng = &mut Rng::with_seed(seed);
-        let scene = Scene::new(rng, &[25, 11], &[8, 4]);
-        let [src, mut dst] = [(); 2].map(|()| Placed::new(&device, rng, Element::U64, 1, &scene.shape));
-        dst.output(src.input(scene.job(&device), "src"), "dst").submit().unwrap().wait(PATIENCE).unwrap();
-        for point in scene.points() {
+        let scenario = Scenario::new(rng, &[25, 11], &[8, 4]);
+        let [src, mut dst] = [(); 2].map(|()| CheckedTensor::new(&device, rng, Element::U64, 1, &scenario.shape));
+        dst.output(src.input(scenario.job(&device), "src"), "dst").submit().unwrap().wait(TIMEOUT).unwrap();
+        for point in scenario.points() {
             let flags = |axis: usize| {
-                let tile = (point[axis] - scene.start[axis]) / scene.tile[axis];
-                u64::from(tile == 0) << 1 | u64::from(tile == (scene.size[axis] - 1) / scene.tile[axis])
+                let tile = (point[axis] - scenario.start[axis]) / scenario.tile[axis];
+                u64::from(tile == 0) << 1 | u64::from(tile == (scenario.size[axis] - 1) / scenario.tile[axis])
             };
             let stamp = flags(0) << 62 | flags(1) << 60 | u64::from(point[1] as u16) << 16 | u64::from(point[0] as u16);
             dst.expect(&point, &number(&src.get(&point)).wrapping_add(stamp).to_le_bytes());
         }
-        dst.check(&scene);
+        dst.check(&scenario);
     }
 }
 
@@ -154,9 +157,9 @@ fn host_jobs(design: &Design, largest_shape: &[i64], largest_tile: &[i64], order
     let device = hostile(design, 5);
     let runs = |&seed: &u64| {
         let rng = &mut Rng::with_seed(seed);
-        let mut scene = Scene::new(rng, largest_shape, largest_tile);
-        scene.order = order.map_or(scene.order, Vec::from);
-        operands::host_job(&device, rng, &scene)
+        let mut scenario = Scenario::new(rng, largest_shape, largest_tile);
+        scenario.order = order.map_or(scenario.order, Vec::from);
+        operands::host_job(&device, rng, &scenario)
     };
     assert_eq!((0..10 * JOBS).filter(runs).take(JOBS as usize).count() as u64, JOBS, "too many were refused");
 }

@@ -5,13 +5,13 @@ use ndarray::ArrayD;
 use tilewright_host::{Device, Element, Halo, Step, with_scalar};
 use tilewright_model::{Card, Direction, Fill, Format, Operand, Padding, PerAxis};
 
-use crate::common::{PATIENCE, noise};
-use crate::scene::{Placed, Point, Scene, points};
+use crate::common::{TIMEOUT, noise};
+use crate::reference::{CheckedTensor, Point, Scenario, points};
 
 /// One operand of one job.
 struct Bound<'a> {
     operand: &'a Operand,
-    tensor: Placed,
+    tensor: CheckedTensor,
     element: Element,
     halo: Halo,
     /// An element of padding, or of what an output starts as.
@@ -19,7 +19,7 @@ struct Bound<'a> {
 }
 
 impl<'a> Bound<'a> {
-    fn new(device: &Device, card: &Card, operand: &'a Operand, scene: &Scene, rng: &mut Rng) -> Self {
+    fn new(device: &Device, card: &Card, operand: &'a Operand, scenario: &Scenario, rng: &mut Rng) -> Self {
         let rank = operand.axes.len();
         let (element, channels, halo) = match (operand.format, operand.direction) {
             (Format::Typed { element, channels }, _) => (element, channels as usize, operand.halo),
@@ -27,7 +27,9 @@ impl<'a> Bound<'a> {
                 // Some halos are wider than the tile and, where the padding allows it, than the tensor.
                 let widest = |own: usize| match (direction, operand.padding) {
                     (Direction::Output, _) => 0,
-                    (_, Padding::Reflect) => [11, 3, 1, 1, 1][own].min(scene.shape[operand.axes[own].axis] as u32 - 1),
+                    (_, Padding::Reflect) => {
+                        [11, 3, 1, 1, 1][own].min(scenario.shape[operand.axes[own].axis] as u32 - 1)
+                    }
                     _ => [11, 3, 1, 1, 1][own],
                 };
                 let mut side = || {
@@ -40,7 +42,7 @@ impl<'a> Bound<'a> {
             }
         };
         let shape = operand.axes.iter().enumerate().map(|(own, followed)| {
-            let steps = scene.shape[followed.axis] * i64::from(followed.scale);
+            let steps = scenario.shape[followed.axis] * i64::from(followed.scale);
             let unfilled = if operand.direction == Direction::Input { rng.i64(0..followed.scale.into()) } else { 0 };
             steps - unfilled
                 + if operand.padding == Padding::None { i64::from(halo.before[own] + halo.after[own]) } else { 0 }
@@ -52,7 +54,7 @@ impl<'a> Bound<'a> {
             Some(Fill::Param(param)) => card.params[param].default.unwrap(),
         };
         let fill = bits.to_le_bytes()[..element.bytes() as usize].repeat(channels);
-        Self { operand, tensor: Placed::new(device, rng, element, channels, &shape), element, halo, fill }
+        Self { operand, tensor: CheckedTensor::new(device, rng, element, channels, &shape), element, halo, fill }
     }
 
     /// The start and size, on its own axes and with its halo, of a box of the job.
@@ -74,7 +76,7 @@ impl<'a> Bound<'a> {
     }
 
     /// Checks an input's tile, or what an output's holds so far.
-    fn check_tile(&self, step: &mut Step, expected: impl Iterator<Item = Vec<u8>>, scene: &Scene) {
+    fn check_tile(&self, step: &mut Step, expected: impl Iterator<Item = Vec<u8>>, scenario: &Scenario) {
         let name = &self.operand.name;
         let found: Vec<u8> = with_scalar!(self.element, T => {
             let tile = if self.operand.direction == Direction::Input { step.input::<T>(name) } else { step.accumulated::<T>(name) };
@@ -83,7 +85,7 @@ impl<'a> Bound<'a> {
         assert_eq!(
             found,
             Vec::from_iter(expected.flatten()),
-            "{name} at {:?} with {:?} in {scene:?}",
+            "{name} at {:?} with {:?} in {scenario:?}",
             step.tile(),
             self.halo
         );
@@ -103,35 +105,36 @@ impl<'a> Bound<'a> {
 }
 
 /// Returns whether the job obeyed the rules, and so ran.
-pub fn host_job(device: &Device, rng: &mut Rng, scene: &Scene) -> bool {
+pub fn host_job(device: &Device, rng: &mut Rng, scenario: &Scenario) -> bool {
     let card = device.card();
     let mut operands =
-        Vec::from_iter(card.operands.iter().map(|operand| Bound::new(device, card, operand, scene, rng)));
-    let job =
-        operands.iter().fold(scene.job(device), |job, Bound { operand, tensor, halo, .. }| match operand.direction {
+        Vec::from_iter(card.operands.iter().map(|operand| Bound::new(device, card, operand, scenario, rng)));
+    let job = operands.iter().fold(scenario.job(device), |job, Bound { operand, tensor, halo, .. }| {
+        match operand.direction {
             Direction::Input => tensor.input(job, &operand.name).halo(&operand.name, *halo),
             Direction::Output => tensor.output(job, &operand.name),
-        });
+        }
+    });
     let mut pipeline = match job.start() {
         Ok(pipeline) => pipeline,
         Err(error) if error.to_string().contains("too few to pad from") => return false,
-        Err(error) => panic!("{error} in {scene:?}"),
+        Err(error) => panic!("{error} in {scenario:?}"),
     };
 
     let (mut visited, mut held) = (Vec::new(), vec![None; operands.len()]);
-    while let Some(mut step) = pipeline.step(PATIENCE).unwrap() {
+    while let Some(mut step) = pipeline.step(TIMEOUT).unwrap() {
         let (start, size) =
             (&step.tile().offset.map(i64::from)[..card.rank()], &step.tile().shape.map(i64::from)[..card.rank()]);
         for (bound, held) in operands.iter_mut().zip(&mut held) {
             let (start, size) = bound.own_box(start, size);
             if bound.operand.direction == Direction::Input {
-                bound.check_tile(&mut step, points(&start, &size).map(|point| bound.padded(&point)), scene);
+                bound.check_tile(&mut step, points(&start, &size).map(|point| bound.padded(&point)), scenario);
                 continue;
             }
             match held.take().filter(|(place, _)| *place == start) {
-                Some((_, bytes)) => bound.check_tile(&mut step, [bytes].into_iter(), scene),
+                Some((_, bytes)) => bound.check_tile(&mut step, [bytes].into_iter(), scenario),
                 None if bound.operand.fill.is_some() => {
-                    bound.check_tile(&mut step, points(&start, &size).map(|_| bound.fill.clone()), scene)
+                    bound.check_tile(&mut step, points(&start, &size).map(|_| bound.fill.clone()), scenario)
                 }
                 None => {}
             }
@@ -143,9 +146,9 @@ pub fn host_job(device: &Device, rng: &mut Rng, scene: &Scene) -> bool {
         }
         visited.extend(points(start, size));
     }
-    pipeline.finish(PATIENCE).unwrap();
-    operands.iter().for_each(|bound| bound.tensor.check(scene));
+    pipeline.finish(TIMEOUT).unwrap();
+    operands.iter().for_each(|bound| bound.tensor.check(scenario));
     visited.sort_by(|a, b| a.iter().rev().cmp(b.iter().rev()));
-    assert_eq!(visited, Vec::from_iter(scene.points()), "{scene:?}");
+    assert_eq!(visited, Vec::from_iter(scenario.points()), "{scenario:?}");
     true
 }

@@ -15,10 +15,10 @@ use tilewright_model::registers::{Command, Register, Status};
 use tilewright_model::{Format, KernelKind};
 use tilewright_sim::{MemoryFault, Profile, Simulator};
 
-use crate::common::{PATIENCE, design, options};
+use crate::common::{TIMEOUT, design, options};
 use crate::descriptor::Descriptor;
 use crate::operands::host_job;
-use crate::scene::{Placed, Scene};
+use crate::reference::{CheckedTensor, Scenario};
 
 fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
     options[rng.usize(..options.len())]
@@ -82,33 +82,34 @@ impl Soak {
     /// Returns what became of the job.
     fn job(&mut self) -> &'static str {
         let (rng, card) = (&mut self.rng, self.device.card().clone());
-        let scene = Scene::new(rng, &[60, 14], &card.tile().map(i64::from)[..2]);
+        let scenario = Scenario::new(rng, &[60, 14], &card.tile().map(i64::from)[..2]);
         if card.kernel == KernelKind::Host {
-            return if host_job(&self.device, rng, &scene) { "finished" } else { "refused" };
+            return if host_job(&self.device, rng, &scenario) { "finished" } else { "refused" };
         }
         let (element, channels) = match card.operands[0].format {
             Format::Typed { element, channels } => (element, channels as usize),
             Format::Raw { .. } => (Element::U8, pick(rng, &[1, 1, 2, 3, 8])),
         };
-        let [src, mut dst] = [(); 2].map(|()| Placed::new(&self.device, rng, element, channels, &scene.shape));
-        let (tally, mischief) = (self.simulator.tally(), rng.u8(..20));
-        self.simulator.stage(match mischief {
-            0 => Some(MemoryFault::ReadError(tally.read_beats + rng.u64(..30))),
-            1 => Some(MemoryFault::WriteError(tally.write_bursts + rng.u64(..10))),
+        let [src, mut dst] =
+            [(); 2].map(|()| CheckedTensor::new(&self.device, rng, element, channels, &scenario.shape));
+        let (counters, disruption) = (self.simulator.bus_counters(), rng.u8(..20));
+        self.simulator.inject_fault(match disruption {
+            0 => Some(MemoryFault::ReadError(counters.read_beats + rng.u64(..30))),
+            1 => Some(MemoryFault::WriteError(counters.write_bursts + rng.u64(..10))),
             _ => None,
         });
-        let event = match dst.output(src.input(scene.job(&self.device), "src"), "dst").submit() {
+        let event = match dst.output(src.input(scenario.job(&self.device), "src"), "dst").submit() {
             Err(error) if error.to_string().contains("too few to pad from") => return "refused",
             event => event.unwrap(),
         };
-        dst.expect_kernel(self.kernel, &src, card.operands[0].padding, element, &scene);
-        if matches!(mischief, 2 | 3) {
+        dst.expect_kernel(self.kernel, &src, card.operands[0].padding, element, &scenario);
+        if matches!(disruption, 2 | 3) {
             (0..rng.u32(..150)).for_each(|_| _ = self.device.progress().unwrap());
-            if mischief == 2 { self.device.abort().unwrap() } else { self.simulator.reset() }
+            if disruption == 2 { self.device.abort().unwrap() } else { self.simulator.reset() }
         }
-        let outcome = match (event.wait(PATIENCE), mischief) {
+        let outcome = match (event.wait(TIMEOUT), disruption) {
             (Ok(_), 0..=2 | 4..) => "finished",
-            (Err(Error::Bus { operand, .. }), 0 | 1) if operand == ["src", "dst"][mischief as usize] => {
+            (Err(Error::Bus { operand, .. }), 0 | 1) if operand == ["src", "dst"][disruption as usize] => {
                 "met a bus error"
             }
             (Err(Error::Aborted), 2) => "aborted",
@@ -117,14 +118,14 @@ impl Soak {
                 self.device = Device::new(self.simulator.clone()).unwrap();
                 return "reset";
             }
-            (result, _) => panic!("{result:?} after mischief {mischief} in {scene:?}"),
+            (result, _) => panic!("{result:?} after mischief {disruption} in {scenario:?}"),
         };
         if outcome == "finished" {
-            dst.check(&scene)
+            dst.check(&scenario)
         } else {
-            dst.check_unfinished(&scene)
+            dst.check_unfinished(&scenario)
         }
-        src.check(&scene);
+        src.check(&scenario);
         outcome
     }
 
@@ -133,7 +134,7 @@ impl Soak {
     fn random_descriptor(&mut self) -> &'static str {
         let (rng, engine, card) = (&mut self.rng, &self.simulator, self.device.card());
         let (playground, is_tame) = (self.device.tensor::<u8>(&[1 << 17]).unwrap(), rng.bool());
-        engine.stage(None);
+        engine.inject_fault(None);
         // SAFETY: no guard is alive, and the driver is replaced before it is used again.
         let write = |offset, value| unsafe { engine.write(offset, value) }.unwrap();
         let descriptor = Descriptor::new(card, |field| {
@@ -150,7 +151,7 @@ impl Soak {
             value
         });
         let command = |command: Command| write(Register::Command as u32, command.mask());
-        let start = engine.tally().cycles;
+        let start = engine.bus_counters().cycles;
         let bursts = engine.bursts_during(|| {
             command(Command::Start);
             for _ in 0..rng.u32(..300) {
@@ -165,10 +166,10 @@ impl Soak {
                 if Status::Running.of(engine.read(Register::Status as u32).unwrap()) == 0 {
                     break;
                 }
-                assert_eq!(engine.wait(PATIENCE).unwrap(), Wake::Interrupt, "the abort hangs");
+                assert_eq!(engine.wait(TIMEOUT).unwrap(), Wake::Interrupt, "the abort hangs");
             }
         });
-        let bounded = descriptor.check(&bursts, engine.tally().cycles - start);
+        let bounded = descriptor.check(&bursts, engine.bus_counters().cycles - start);
         self.bounded_bursts = [0, 1].map(|side| self.bounded_bursts[side] + bounded[side]);
         // The old driver no longer knows what the registers hold.
         self.device = Device::new(self.simulator.clone()).unwrap();
@@ -180,7 +181,7 @@ impl Soak {
 fn soak() {
     let setting = |name, default: u64| env::var(name).map_or(default, |value| value.parse().unwrap());
     let (designs, jobs, seed) = (setting("SOAK_DESIGNS", 3), setting("SOAK_JOBS", 300), setting("SOAK_SEED", 0));
-    let (next, tally) = (AtomicU64::new(0), Mutex::new(BTreeMap::<_, usize>::new()));
+    let (next, outcomes) = (AtomicU64::new(0), Mutex::new(BTreeMap::<_, usize>::new()));
     let work = || {
         for number in
             std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&number| number < designs)
@@ -192,7 +193,7 @@ fn soak() {
             let simulator = Simulator::new(&design, &options(Profile::Hostile, rng.u64(..))).unwrap();
             let kernel =
                 ["cross", "copy", "square"].into_iter().find(|kernel| text.contains(kernel)).unwrap_or_default();
-            let count = |outcome, times: usize| *tally.lock().unwrap().entry(outcome).or_default() += times;
+            let count = |outcome, times: usize| *outcomes.lock().unwrap().entry(outcome).or_default() += times;
             let mut soak = Soak::new(simulator, kernel, rng);
             soak.run(jobs, |outcome| count(outcome, 1));
             count("random reads bounded", soak.bounded_bursts[0]);
@@ -200,11 +201,11 @@ fn soak() {
         }
     };
     thread::scope(|scope| (0..thread::available_parallelism().unwrap().get()).for_each(|_| _ = scope.spawn(work)));
-    let tally = tally.into_inner().unwrap();
-    println!("{tally:?}");
+    let outcomes = outcomes.into_inner().unwrap();
+    println!("{outcomes:?}");
     assert!(
         ["finished", "met a bus error", "aborted", "reset", "random reads bounded", "random writes bounded"]
             .iter()
-            .all(|outcome| tally.get(outcome) > Some(&0))
+            .all(|outcome| outcomes.get(outcome) > Some(&0))
     );
 }

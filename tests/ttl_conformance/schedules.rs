@@ -10,7 +10,7 @@ use serde_json::Value;
 use tilewright_model::{Action, Scheme};
 use tilewright_sim::{Options, Profile};
 
-use crate::common::{PATIENCE, design, options};
+use crate::common::{TIMEOUT, design, options};
 use crate::vectors::{Case, cases};
 
 const TILE_WORDS: usize = 64;
@@ -71,7 +71,7 @@ fn observe(scheme: Scheme, tiles: u64, memory: Profile, seed: u64) -> Observed {
     let src =
         device.tensor_from(&Array2::from_shape_fn([8, 64 * tiles as usize], |(_, x)| marker(x as u64 / 64))).unwrap();
     let dst = device.tensor::<u8>(src.shape()).unwrap();
-    device.job().input("src", &src).output("dst", &dst).submit().unwrap().wait(PATIENCE).unwrap();
+    device.job().input("src", &src).output("dst", &dst).submit().unwrap().wait(TIMEOUT).unwrap();
     drop(device);
 
     let (mut observed, mut contents) = (Observed::new(), HashMap::new());

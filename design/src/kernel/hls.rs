@@ -65,13 +65,13 @@ pub(super) fn ports(
 
     let mut arrays = Vec::new();
     for (index, (operand, attachment)) in card.operands.iter().zip(attachments).enumerate() {
-        let namesake =
+        let same_port =
             (0..attachments.len()).find(|&other| other != index && attachments[other].port == attachment.port);
         if matcher.has(&axis_names(card, index, &attachment.port, "tdata")) {
             axis_port(matcher, card, index, attachment, lanes)?;
-        } else if namesake.is_none_or(|other| other > index) {
-            let output = if operand.direction == Direction::Output { Some(index) } else { namesake };
-            namesake
+        } else if same_port.is_none_or(|other| other > index) {
+            let output = if operand.direction == Direction::Output { Some(index) } else { same_port };
+            same_port
                 .map(|other| check_in_place(card, operand, &card.operands[other], attachment == &attachments[other]))
                 .transpose()?;
             let input = (operand.direction == Direction::Input).then_some(index);

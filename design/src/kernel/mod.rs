@@ -155,9 +155,9 @@ impl KernelTable {
 
         kernel.gather_data(for_synthesis, &card.name);
         if interface == InterfaceName::Window {
-            let (latency, doubt) = latency::check(&kernel, card, lanes, self.latency)?;
+            let (latency, warning) = latency::check(&kernel, card, lanes, self.latency)?;
             kernel.interface = Interface::Window { lanes, latency };
-            kernel.warnings.extend(doubt);
+            kernel.warnings.extend(warning);
         }
         card.kernel_hash = kernel.hash(attachments);
         Ok(kernel)

@@ -31,7 +31,7 @@ pub(super) fn check_values_hold(table: &KernelTable, warning: &Warning) -> Resul
     }
 }
 
-/// Whether it is about a pin that one of `cores` may well lack. Its stand-in has every pin that such a core can have.
+/// Whether it is about a pin that one of `cores` may well lack. Its stub has every pin that such a core can have.
 pub(super) fn is_about_a_core(warning: &Warning, cores: &[FloatCore]) -> bool {
     let mut pins = cores.iter().flat_map(FloatCore::ports);
     warning.code == "PINMISSING" && pins.any(|pin| warning.message.ends_with(&format!("'{}'", pin.name)))

@@ -17,7 +17,7 @@ const HOOKS: &str = include_str!("hooks.h");
 const INSTRUMENT: &str = include_str!("instrument.rs");
 const SHIM: &str = include_str!("shim.cpp");
 /// The delays and lint of a user's kernel must not stop a build. The shim counts time in these picoseconds.
-pub(super) const LENIENCE: &str = "--no-timing -Wno-fatal --timescale-override 1ps/1ps";
+pub(super) const COMMON_FLAGS: &str = "--no-timing -Wno-fatal --timescale-override 1ps/1ps";
 const VERILATOR_FLAGS: &str = "--cc --prefix Vdut --Mdir obj -Wno-lint -Wno-style --assert -O3 --x-assign unique --x-initial unique --output-split 0";
 /// Hidden symbols let several models live in one process. What a kernel prints stays off standard output.
 const COMPILER_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w -pthread -DVL_TIME_CONTEXT -DVL_USER_WARN -DVL_USER_FATAL -DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)";
@@ -84,7 +84,7 @@ impl Model<'_> {
             &recording,
             self.rtl.top,
             verilog,
-            LENIENCE,
+            COMMON_FLAGS,
             &sources,
         ];
         let library = format!("dut{DLL_SUFFIX}");
@@ -108,7 +108,7 @@ impl Model<'_> {
         verilator
             .current_dir(folder)
             .args(VERILATOR_FLAGS.split(' '))
-            .args(LENIENCE.split(' '))
+            .args(COMMON_FLAGS.split(' '))
             .args(self.recording.map(|recording| recording.names()[0]));
         Tool::Verilator.run(verilator.args(["--top-module", self.rtl.top, "design.v", "kernel.sv"]))?;
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Module;
-use super::build::LENIENCE;
+use super::build::COMMON_FLAGS;
 use super::names::demangled;
 use crate::error::At;
 use crate::{EdaError, Port, Tool, Warning, cache, lint};
@@ -23,12 +23,12 @@ impl Module<'_> {
     pub fn elaborate(&self) -> Result<(Vec<Port>, Vec<Warning>), EdaError> {
         let text = self.sources.marked_text();
         let own = ["--cc", "--prefix", "Vdut", "--Mdir", "obj", "-O0", "-Wwarn-UNDRIVEN", "--top-module", self.top];
-        let mut flags = Vec::from_iter(LENIENCE.split(' ').chain(own).map(String::from));
+        let mut flags = Vec::from_iter(COMMON_FLAGS.split(' ').chain(own).map(String::from));
         flags.extend(self.parameters.iter().map(|(name, value)| format!("-G{name}={value}")));
         let folder = cache::entry("ports", &[&Tool::Verilator.version()?, text, &flags.join("\n")], |folder| {
             cache::write(folder, "kernel.sv", text)?;
             let (_, log) = Tool::Verilator
-                .run_for_both(Tool::Verilator.command()?.current_dir(folder).args(&flags).arg("kernel.sv"))
+                .run_with_stderr(Tool::Verilator.command()?.current_dir(folder).args(&flags).arg("kernel.sv"))
                 .map_err(name_missing_module)?;
             cache::write(folder, "verilator.log", log)?;
             let generated = folder.join("obj");

@@ -25,8 +25,8 @@ struct Simulation {
     // It prints nothing and writes no file.
     bool is_silent;
     // Before a reset has taken effect, assertions and messages are about noise.
-    bool is_heard = true;
-    uint64_t turns = 0;
+    bool checks_enabled = true;
+    uint64_t iterations = 0;
     int open_calls = 0;
     double loop_start;
     Stop stop = RUNNING;
@@ -45,8 +45,8 @@ inline void stop(Stop kind, const char* file, int line, const std::string& what)
     current->reason = file && *file ? std::string(file) + ":" + std::to_string(line) + ": " + what : what;
 }
 
-inline void stop_if_heard(const char* what, const char* file, int line, ...) {
-    if (current->is_heard) stop(ASSERTION, file, line, what);
+inline void stop_if_enabled(const char* what, const char* file, int line, ...) {
+    if (current->checks_enabled) stop(ASSERTION, file, line, what);
 }
 
 // SplitMix64.
@@ -71,14 +71,14 @@ Wide& noise_W(int variable, int bits, Wide& wide, Ignored...) {
     return wide;
 }
 
-// Counts a turn of a loop. The thread's own time is used, so that a busy machine changes nothing.
-inline void turn() {
-    constexpr uint64_t TURNS_A_LOOK = 1 << 12;
-    if (++current->turns % TURNS_A_LOOK) return;
+// Counts an iteration of a loop. The thread's own time is used, so that a busy machine changes nothing.
+inline void count_iteration() {
+    constexpr uint64_t ITERATIONS_PER_CHECK = 1 << 12;
+    if (++current->iterations % ITERATIONS_PER_CHECK) return;
     timespec time;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     const double now = time.tv_sec + 1e-9 * time.tv_nsec;
-    if (current->turns == TURNS_A_LOOK) current->loop_start = now;
+    if (current->iterations == ITERATIONS_PER_CHECK) current->loop_start = now;
     if (now - current->loop_start < LOOP_SECONDS) return;
     stop(ENDLESS_LOOP, nullptr, 0, "");
     throw Unwind{};
@@ -87,7 +87,7 @@ inline void turn() {
 // Lives as long as a call of a function, and stops a recursion before the stack does.
 struct Call {
     Call() {
-        turn();
+        count_iteration();
         if (++current->open_calls < 2000) return;
         stop(ERROR, nullptr, 0, "a function of the kernel calls itself without end, in a loop 2000 calls deep");
         throw Unwind{};
@@ -126,13 +126,13 @@ inline std::string written(const std::string& name) {
     return current->is_silent ? "/dev/null" : name.substr(name.find(':') + 1);
 }
 
-inline bool speaks() { return current->is_heard && !current->is_silent; }
+inline bool prints() { return current->checks_enabled && !current->is_silent; }
 
 inline IData open(const std::string& name, const std::string& mode) {
     const bool only_reads = mode[0] == 'r' && mode.find('+') == std::string::npos;
     const IData descriptor = VL_FOPEN_NN(only_reads ? find(name, nullptr) : written(name), mode);
     // A kernel may be ready for this, and few are.
-    if (!descriptor && speaks()) fprintf(stderr, "warning: $fopen cannot open \"%s\"\n", written(name).c_str());
+    if (!descriptor && prints()) fprintf(stderr, "warning: $fopen cannot open \"%s\"\n", written(name).c_str());
     return descriptor;
 }
 
@@ -143,15 +143,15 @@ inline IData open(const std::string& name, const std::string& mode) {
 #define VL_READMEM_N tilewright::read_memory
 #define VL_FOPEN_NN tilewright::open
 #define VL_FOPEN_MCD_N(...) VL_FOPEN_MCD_N(tilewright::written(__VA_ARGS__))
-#define VL_WRITEMEM_N(...) (tilewright::speaks() ? VL_WRITEMEM_N(__VA_ARGS__) : void())
-#define VL_WRITEF(...) (tilewright::speaks() ? VL_WRITEF(__VA_ARGS__) : void())
-#define VL_WRITEF_NX(...) (tilewright::speaks() ? VL_WRITEF_NX(__VA_ARGS__) : void())
-#define VL_FWRITEF(...) (tilewright::speaks() ? VL_FWRITEF(__VA_ARGS__) : void())
-#define VL_FWRITEF_NX(...) (tilewright::speaks() ? VL_FWRITEF_NX(__VA_ARGS__) : void())
-#define VL_PRINTF_MT(...) (tilewright::speaks() ? VL_PRINTF_MT(__VA_ARGS__) : void())
-#define VL_FINISH_MT(...) tilewright::stop_if_heard("the kernel called $finish", __VA_ARGS__)
+#define VL_WRITEMEM_N(...) (tilewright::prints() ? VL_WRITEMEM_N(__VA_ARGS__) : void())
+#define VL_WRITEF(...) (tilewright::prints() ? VL_WRITEF(__VA_ARGS__) : void())
+#define VL_WRITEF_NX(...) (tilewright::prints() ? VL_WRITEF_NX(__VA_ARGS__) : void())
+#define VL_FWRITEF(...) (tilewright::prints() ? VL_FWRITEF(__VA_ARGS__) : void())
+#define VL_FWRITEF_NX(...) (tilewright::prints() ? VL_FWRITEF_NX(__VA_ARGS__) : void())
+#define VL_PRINTF_MT(...) (tilewright::prints() ? VL_PRINTF_MT(__VA_ARGS__) : void())
+#define VL_FINISH_MT(...) tilewright::stop_if_enabled("the kernel called $finish", __VA_ARGS__)
 #define VL_STOP_MT(...) \
-    tilewright::stop_if_heard("an assertion of the kernel failed, or it called $error, $fatal or $stop", __VA_ARGS__)
+    tilewright::stop_if_enabled("an assertion of the kernel failed, or it called $error, $fatal or $stop", __VA_ARGS__)
 // Verilator keeps the state of $random with the thread, and a simulation moves between threads.
 #define VL_RANDOM_I() IData(tilewright::draw(tilewright::current->random_state))
 #define VL_RANDOM_Q() QData(tilewright::draw(tilewright::current->random_state))

@@ -40,7 +40,7 @@ pub struct Library {
 struct Functions {
     open: Open,
     port: unsafe extern "C" fn(Handle, usize) -> *mut u8,
-    listen: unsafe extern "C" fn(Handle),
+    enable_checks: unsafe extern "C" fn(Handle),
     cycle: unsafe extern "C" fn(Handle) -> u8,
     reason: unsafe extern "C" fn(Handle) -> *const c_char,
     close: unsafe extern "C" fn(Handle),
@@ -71,7 +71,7 @@ pub struct Instance {
 struct Opener {
     files: Arc<DataFiles>,
     /// The path that the latest call was given, or why it got none.
-    answer: Result<CString, Stop>,
+    path: Result<CString, Stop>,
 }
 
 /// One port of an [`Instance`].
@@ -96,7 +96,7 @@ impl Library {
             Ok(Functions {
                 open: *library.get(b"dut_open")?,
                 port: *library.get(b"dut_port")?,
-                listen: *library.get(b"dut_listen")?,
+                enable_checks: *library.get(b"dut_enable_checks")?,
                 cycle: *library.get(b"dut_cycle")?,
                 reason: *library.get(b"dut_reason")?,
                 close: *library.get(b"dut_close")?,
@@ -124,7 +124,7 @@ impl Library {
     /// A new instance.
     pub fn start(&self, start: Start) -> Instance {
         let noise = Vec::from_iter((0..self.variables.len()).map(start.noise));
-        let opener = Box::into_raw(Box::new(Opener { files: self.files.clone(), answer: Ok(CString::default()) }));
+        let opener = Box::into_raw(Box::new(Opener { files: self.files.clone(), path: Ok(CString::default()) }));
         let record = start.record.map_or(ptr::null(), CStr::as_ptr);
         // SAFETY: the shim copies `noise` and `record`, and the opener lives until the instance has been closed.
         let handle = unsafe {
@@ -146,8 +146,8 @@ unsafe extern "C" fn find_file(opener: *mut Opener, name: *const c_char, memory:
         EdaError::MissingFile(_) => Stop::MissingFile(error.to_string()),
         _ => Stop::BadFile(error.to_string()),
     });
-    opener.answer = path.map(|path| CString::new(path.into_os_string().into_encoded_bytes()).unwrap_or_default());
-    opener.answer.as_ref().map_or(ptr::null(), |path| path.as_ptr())
+    opener.path = path.map(|path| CString::new(path.into_os_string().into_encoded_bytes()).unwrap_or_default());
+    opener.path.as_ref().map_or(ptr::null(), |path| path.as_ptr())
 }
 
 // SAFETY: the model keeps no state with a thread between cycles.
@@ -193,9 +193,9 @@ impl Instance {
     }
 
     /// Lets the model's assertions stop it, and lets it print. Until this is called, only its initial blocks can.
-    pub fn listen(&mut self) {
+    pub fn enable_checks(&mut self) {
         // SAFETY: the handle is open.
-        unsafe { (self.model.functions.listen)(self.handle) }
+        unsafe { (self.model.functions.enable_checks)(self.handle) }
     }
 
     /// Runs to the next rising edge.
@@ -221,7 +221,7 @@ impl Instance {
     fn explain(&self, kind: u8) -> Stop {
         // SAFETY: the handle is open, its reason is a C string, and no cycle is using the opener.
         let (reason, opener) = unsafe { (CStr::from_ptr((self.model.functions.reason)(self.handle)), &*self.opener) };
-        match (kind, reason.to_string_lossy().into_owned(), &opener.answer) {
+        match (kind, reason.to_string_lossy().into_owned(), &opener.path) {
             (1, reason, _) => Stop::Assertion(reason),
             (2, ..) => Stop::EndlessLoop,
             (3, ..) => Stop::CombinationalLoop,

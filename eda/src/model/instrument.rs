@@ -76,11 +76,11 @@ pub(super) fn instrument(cpp: &str) -> (String, Vec<Variable>) {
     });
     let cpp = LOOP.replace_all(&cpp, |found: &Captures| match found.get(2) {
         Some(_) => found[0].to_owned(),
-        None => format!("{}tilewright::turn(), ", &found[1]),
+        None => format!("{}tilewright::count_iteration(), ", &found[1]),
     });
     let cpp = DIVISION.replace_all(&cpp, "TILEWRIGHT_DIVIDE($1, ");
     let cpp = FUNCTION.replace_all(&cpp, "$0 const tilewright::Call call;");
-    (cpp.replace(INITIAL_BLOCKS, &format!("{INITIAL_BLOCKS} tilewright::current->is_heard = false;")), variables)
+    (cpp.replace(INITIAL_BLOCKS, &format!("{INITIAL_BLOCKS} tilewright::current->checks_enabled = false;")), variables)
 }
 
 /// Verilator adds the values of a module's parameters to the name of its class.

@@ -20,7 +20,7 @@ struct Instance : tilewright::Simulation {
     void enter() {
         Verilated::threadContextp(&context);
         tilewright::current = this;
-        turns = 0;
+        iterations = 0;
     }
 
     void half_cycle(bool clock) {
@@ -43,7 +43,7 @@ void vl_fatal(const char* file, int line, const char*, const char* message) {
 
 // A memory file has been checked by the time Verilator reads it, and a short one is no fault in itself.
 void vl_warn(const char* file, int line, const char*, const char* message) {
-    if (tilewright::speaks() && !strstr(message, "$readmem")) fprintf(stderr, "%s:%d: %s\n", file, line, message);
+    if (tilewright::prints() && !strstr(message, "$readmem")) fprintf(stderr, "%s:%d: %s\n", file, line, message);
 }
 
 #define EXPORT extern "C" __attribute__((visibility("default")))
@@ -80,7 +80,7 @@ EXPORT void* dut_port(Instance* instance, size_t index) {
     return ports[index];
 }
 
-EXPORT void dut_listen(Instance* instance) { instance->is_heard = true; }
+EXPORT void dut_enable_checks(Instance* instance) { instance->checks_enabled = true; }
 
 // Once it has stopped, it stays so.
 EXPORT tilewright::Stop dut_cycle(Instance* instance) {
@@ -98,7 +98,7 @@ EXPORT const char* dut_reason(Instance* instance) { return instance->reason.c_st
 
 EXPORT void dut_close(Instance* instance) {
     instance->enter();
-    instance->is_heard = true;
+    instance->checks_enabled = true;
     try {
         if (instance->stop <= tilewright::ASSERTION) instance->dut->final();
 #if VM_TRACE

@@ -76,7 +76,7 @@ impl SourceFiles {
         for file in &self.files {
             verilator.arg(path::absolute(file).at(file)?);
         }
-        let (text, log) = Tool::Verilator.run_for_both(&mut verilator)?;
+        let (text, log) = Tool::Verilator.run_with_stderr(&mut verilator)?;
         Ok(Sources {
             text: definitions::without_copies(&text)?,
             search,

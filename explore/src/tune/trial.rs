@@ -72,16 +72,13 @@ impl<'a> Trial<'a> {
     ) -> Vec<(Candidate, Result<u64, String>)> {
         let (headers, at_once) =
             (self.arrays.iter().map(|array| &array.header), count.min(rayon::current_num_threads()));
-        let in_turn = if Header::ensure_memory(headers, COPIES_IN_A_RUN * at_once as u64).is_ok() { 1 } else { count };
-        let trials = candidates
-            .par_iter()
-            .take(count)
-            .with_min_len(in_turn)
-            .map(|candidate| (*candidate, self.judge(candidate)));
+        let batch = if Header::ensure_memory(headers, COPIES_IN_A_RUN * at_once as u64).is_ok() { 1 } else { count };
+        let trials =
+            candidates.par_iter().take(count).with_min_len(batch).map(|candidate| (*candidate, self.check(candidate)));
         trials.inspect(|_| on_trial()).collect()
     }
 
-    fn judge(&self, candidate: &Candidate) -> Result<u64, String> {
+    fn check(&self, candidate: &Candidate) -> Result<u64, String> {
         let design = self.design.with_tiling(candidate.tiling).map_err(|error| error.to_string())?;
         let (cycles, results) = self.run(&design).map_err(|error| error.to_string())?;
         let mut outputs = design.card.operands_going(Direction::Output).zip(results.iter().zip(&self.results));

@@ -60,7 +60,7 @@ impl Verification {
         Ok(failure.map(|(case, problem)| Failure { case, problem: cause::explained(design, &case, &problem) }))
     }
 
-    /// Gives `quick` more patience if the kernel turns out to be slow.
+    /// Gives `quick` a longer timeout if the kernel turns out to be slow.
     fn smallest_failure(
         &self,
         build: &Build,
@@ -68,12 +68,12 @@ impl Verification {
         hang_cycles: u64,
         case: Case,
     ) -> Result<Option<(Case, Problem)>, SimError> {
-        while let Some(problem) = self.judge(build, quick, &case)? {
+        while let Some(problem) = self.check(build, quick, &case)? {
             let (smallest, problem) = self.shrink(build, quick, case, problem)?;
-            let patient = Options { hang_cycles, checks_noise: false, ..quick.clone() };
+            let full_timeout = Options { hang_cycles, checks_noise: false, ..quick.clone() };
             if !matches!(problem, Problem::Hang(_))
                 || quick.hang_cycles == hang_cycles
-                || matches!(self.judge(build, &patient, &smallest)?, Some(Problem::Hang(_)))
+                || matches!(self.check(build, &full_timeout, &smallest)?, Some(Problem::Hang(_)))
             {
                 return Ok(Some((smallest, problem)));
             }
@@ -92,7 +92,7 @@ impl Verification {
         // Each try at an endless loop would take seconds.
         'smaller: while !matches!(problem, Problem::EndlessLoop(_)) {
             for simpler in self.simpler_cases(&build.design().card, &case) {
-                if let Some(found) = self.judge(build, options, &simpler)? {
+                if let Some(found) = self.check(build, options, &simpler)? {
                     (case, problem) = (simpler, found);
                     continue 'smaller;
                 }
@@ -103,7 +103,7 @@ impl Verification {
     }
 
     /// What is wrong with the job of `case`, if anything.
-    fn judge(&self, build: &Build, options: &Options, case: &Case) -> Result<Option<Problem>, SimError> {
+    fn check(&self, build: &Build, options: &Options, case: &Case) -> Result<Option<Problem>, SimError> {
         let (card, data) = (&build.design().card, self.data(&build.design().card, case)?);
         let plain = Case {
             seed: !case.seed,

@@ -27,7 +27,7 @@ const READ: u8 = 2;
 /// The bridge drops a command that takes 100 ms, and this many words take less at any usual baud rate.
 const BURST_WORDS: usize = 128;
 const COMMAND_LIFE: Duration = Duration::from_millis(120);
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 /// There is no interrupt, so the driver polls.
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
@@ -37,14 +37,14 @@ pub(super) struct Serial {
     space: Arc<Space>,
 }
 
-/// The port is gone once an exchange has failed, since a late answer would be taken for the next.
+/// The port is gone once an exchange has failed, since a late response would be taken for the next.
 struct Bridge(Mutex<Option<Box<dyn SerialPort>>>);
 
 impl Serial {
     pub fn open(path: &str, baud: Option<&str>) -> Result<Self, OpenError> {
         let baud =
             baud.map_or(Ok(DEFAULT_BAUD), |baud| baud.parse().map_err(|_| format!("{baud:?} is no baud rate")))?;
-        let port = match serialport::new(path, baud).timeout(PATIENCE).open() {
+        let port = match serialport::new(path, baud).timeout(TIMEOUT).open() {
             // So the crate reports a port that is locked.
             Err(error) if error.kind() == ErrorKind::NoDevice => return Err(OpenError::Busy),
             port => port?,
@@ -84,21 +84,21 @@ impl Serial {
 }
 
 impl Bridge {
-    /// Sends a command for `words` at `address`, with `data`, and fills `answer`.
+    /// Sends a command for `words` at `address`, with `data`, and fills `response`.
     fn exchange(
         &self,
         [command, words]: [u8; 2],
         address: u32,
         data: &[u32],
-        answer: &mut [u32],
+        response: &mut [u32],
     ) -> Result<(), TransportError> {
         let mut slot = lock(&self.0);
         let mut port = slot.take().ok_or("the serial link has failed; open it again")?;
         let data = [address / 4].into_iter().chain(data.iter().copied()).flat_map(u32::to_be_bytes);
         port.write_all(&Vec::from_iter([command, words].into_iter().chain(data)))
-            .and_then(|()| port.read_exact(bytemuck::cast_slice_mut(answer)))
+            .and_then(|()| port.read_exact(bytemuck::cast_slice_mut(response)))
             .map_err(|cause| format!("the board does not answer ({cause}); check its bitstream and the baud rate"))?;
-        answer.iter_mut().for_each(|word| *word = u32::from_be(*word));
+        response.iter_mut().for_each(|word| *word = u32::from_be(*word));
         *slot = Some(port);
         Ok(())
     }
@@ -227,7 +227,7 @@ mod tests {
     /// 300 words of memory behind a link that flips a bit in the word that it carries at the count of `bad_word`.
     fn board(bad_word: usize) -> OnBoard {
         let (mut far, mut near) = serialport::TTYPort::pair().unwrap();
-        [&mut far, &mut near].into_iter().for_each(|end| end.set_timeout(PATIENCE).unwrap());
+        [&mut far, &mut near].into_iter().for_each(|end| end.set_timeout(TIMEOUT).unwrap());
         std::thread::spawn(move || {
             let (mut memory, mut head, mut carried) = ([[0u8; 4]; 300], [0; 6], 0);
             while far.read_exact(&mut head).is_ok() {

@@ -8,10 +8,10 @@ use crate::{Card, Direction, Operand, Placement, Plan, Shape};
 
 /// What the descriptor registers of a card hold, so that a job rewrites only what changed.
 #[derive(Clone, Debug)]
-pub struct Shadow(Vec<Held>);
+pub struct Shadow(Vec<ShadowField>);
 
 #[derive(Clone, Debug)]
-struct Held {
+struct ShadowField {
     field: Field,
     mask: u64,
     value: Option<u64>,
@@ -20,7 +20,7 @@ struct Held {
 impl Shadow {
     /// Of registers that may hold anything.
     pub fn new(card: &Card) -> Self {
-        let unknown = |field: Field| Held { field, mask: u64::MAX >> (64 - field.bits(card)), value: None };
+        let unknown = |field: Field| ShadowField { field, mask: u64::MAX >> (64 - field.bits(card)), value: None };
         Self(Field::all(card).into_iter().map(unknown).collect())
     }
 
@@ -31,16 +31,16 @@ impl Shadow {
         plan: &Plan,
         mut write: impl FnMut(u32, u32) -> Result<(), E>,
     ) -> Result<(), E> {
-        for held in &mut self.0 {
-            let wanted = value(held.field, card, plan) & held.mask;
-            if held.value == Some(wanted) {
+        for shadow in &mut self.0 {
+            let wanted = value(shadow.field, card, plan) & shadow.mask;
+            if shadow.value == Some(wanted) {
                 continue;
             }
-            let changed = held.value.take().map_or(held.mask, |old| old ^ wanted);
+            let changed = shadow.value.take().map_or(shadow.mask, |old| old ^ wanted);
             for half in (0..2).filter(|half| (changed >> (32 * half)) as u32 != 0) {
-                write(held.field.offset() + 4 * half, (wanted >> (32 * half)) as u32)?;
+                write(shadow.field.offset() + 4 * half, (wanted >> (32 * half)) as u32)?;
             }
-            held.value = Some(wanted);
+            shadow.value = Some(wanted);
         }
         Ok(())
     }

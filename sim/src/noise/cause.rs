@@ -1,4 +1,4 @@
-//! Which noise a result depends on, found by playing the tape again with half of the suspects changed, and half of those.
+//! Which noise a result depends on, found by playing the log again with half of the suspects changed, and half of those.
 
 use std::sync::Arc;
 
@@ -6,15 +6,15 @@ use indexmap::IndexSet;
 use tilewright_eda::{Noise, VariableKind};
 use tilewright_hdl::Unknown;
 
-use super::twin::Twin;
-use crate::tape::Stretch;
+use super::replica::Replica;
+use crate::replay::Segment;
 use crate::{Build, Options};
 
 /// A kernel's variable, or all of the engine's that mean the same.
 type Suspect = (Unknown, Option<VariableKind>);
 
-/// A clause on why a twin that starts with `noise` parts from `tape`.
-pub(super) fn find(build: &Build, options: &Options, noise: Noise, tape: &[Arc<Stretch>]) -> Option<String> {
+/// A clause on why a replica that starts with `noise` parts from `log`.
+pub(super) fn find(build: &Build, options: &Options, noise: Noise, log: &[Arc<Segment>]) -> Option<String> {
     let suspect = |(unknown, variable): (&Option<Unknown>, &tilewright_eda::Variable)| {
         let is_own = matches!(unknown, Some(Unknown::InKernel(_))) || variable.path.is_empty();
         Some((unknown.clone()?, is_own.then_some(variable.kind)))
@@ -27,8 +27,8 @@ pub(super) fn find(build: &Build, options: &Options, noise: Noise, tape: &[Arc<S
     let agrees = |&changed: &usize| {
         let noise =
             |variable: usize| if ranks[variable].is_some_and(|rank| rank < changed) { noise } else { Noise::Random };
-        let mut twin = Twin::new(build, options, u64::MAX, noise);
-        tape.iter().all(|stretch| twin.follow(stretch).is_ok())
+        let mut replica = Replica::new(build, options, u64::MAX, noise);
+        log.iter().all(|segment| replica.follow(segment).is_ok())
     };
     let first_to_differ = Vec::from_iter(0..=suspects.len()).partition_point(agrees);
     Some(describe(build, suspects.get(first_to_differ.checked_sub(1)?)?))

@@ -15,8 +15,8 @@ use vfio_user::{DmaMapFlags, DmaUnmapFlags, ServerBackend};
 
 use super::config::Config;
 use crate::Simulator;
-use crate::bench::Bench;
 use crate::simulation::Simulation;
+use crate::testbench::Testbench;
 
 /// Enough for a command to take effect, so that the interrupt line has followed it.
 const SETTLING_CYCLES: u32 = 8;
@@ -45,9 +45,9 @@ impl Function {
         let simulator = simulator.clone();
         simulator.take_over();
         let mut simulation = simulator.lock_as_driver()?;
-        simulation.bench.memory.store.is_reachable = false;
+        simulation.testbench.memory.store.is_reachable = false;
         // The guest chooses its own addresses, and must not find the tensors of an earlier driver there.
-        simulation.bench.memory.store.detach(0..u64::MAX);
+        simulation.testbench.memory.store.detach(0..u64::MAX);
         drop(simulation);
         let state = State {
             config: Config::new(),
@@ -68,12 +68,12 @@ impl Function {
                 return self.simulator.lock_as_driver()?.run(|_| Ok(()));
             }
             let edges = self.state().edges;
-            let mut simulation = self.simulator.run_batch(|bench| bench.interrupts != edges)?;
+            let mut simulation = self.simulator.run_batch(|testbench| testbench.interrupts != edges)?;
             let status = simulation.read(Register::Status as u32)?;
             settle(&mut simulation)?;
             let mut state = self.state();
             state.may_be_running = Status::Running.of(status) | Status::Queued.of(status) != 0;
-            state.signal(&simulation.bench)?;
+            state.signal(&simulation.testbench)?;
         }
     }
 
@@ -94,23 +94,25 @@ impl Function {
     fn change<R>(&self, work: impl FnOnce(&mut Simulation, &mut State) -> Result<R, TransportError>) -> io::Result<R> {
         let (mut simulation, mut state) = (self.simulation()?, self.state());
         let result = work(&mut simulation, &mut state).map_err(io::Error::other)?;
-        simulation.bench.memory.store.is_reachable = state.config.masters_bus();
-        state.signal(&simulation.bench)?;
+        simulation.testbench.memory.store.is_reachable = state.config.masters_bus();
+        state.signal(&simulation.testbench)?;
         Ok(result)
     }
 }
 
 fn settle(simulation: &mut Simulation) -> Result<(), TransportError> {
-    simulation.run(|bench| (0..SETTLING_CYCLES).try_for_each(|_| bench.cycle()))
+    simulation.run(|testbench| (0..SETTLING_CYCLES).try_for_each(|_| testbench.cycle()))
 }
 
 impl State {
     /// INTx follows the line's level, and masks itself until the guest has dealt with it. A message follows an edge.
-    fn signal(&mut self, bench: &Bench) -> io::Result<()> {
-        let has_risen = std::mem::replace(&mut self.edges, bench.interrupts) != bench.interrupts;
+    fn signal(&mut self, testbench: &Testbench) -> io::Result<()> {
+        let has_risen = std::mem::replace(&mut self.edges, testbench.interrupts) != testbench.interrupts;
         let Some((kind, event)) = &mut self.interrupt else { return Ok(()) };
         let is_due = if *kind == VFIO_PCI_INTX_IRQ_INDEX {
-            bench.is_interrupting() && self.config.allows_intx() && !std::mem::replace(&mut self.intx_is_masked, true)
+            testbench.is_interrupting()
+                && self.config.allows_intx()
+                && !std::mem::replace(&mut self.intx_is_masked, true)
         } else {
             has_risen
         };
@@ -123,7 +125,7 @@ impl ServerBackend for &Function {
         self.change(|simulation, state| {
             match region {
                 VFIO_PCI_CONFIG_REGION_INDEX => {
-                    state.config.read(offset as usize, data, simulation.bench.is_interrupting())
+                    state.config.read(offset as usize, data, simulation.testbench.is_interrupting())
                 }
                 VFIO_PCI_BAR0_REGION_INDEX => {
                     let (lead, words) =
@@ -167,7 +169,7 @@ impl ServerBackend for &Function {
         if let Some(file) = file.filter(|_| flags.contains(DmaMapFlags::READ_WRITE)) {
             let bytes =
                 MmapOptions::new().offset(offset).len(size.try_into().map_err(io::Error::other)?).map_raw(&file)?;
-            self.simulation()?.bench.memory.store.attach(address, bytes);
+            self.simulation()?.testbench.memory.store.attach(address, bytes);
         }
         Ok(())
     }
@@ -175,7 +177,7 @@ impl ServerBackend for &Function {
     fn dma_unmap(&mut self, flags: DmaUnmapFlags, address: u64, size: u64) -> io::Result<()> {
         let addresses =
             if flags.contains(DmaUnmapFlags::UNMAP_ALL) { 0..u64::MAX } else { address..address.saturating_add(size) };
-        self.simulation()?.bench.memory.store.detach(addresses);
+        self.simulation()?.testbench.memory.store.detach(addresses);
         Ok(())
     }
 

@@ -42,7 +42,7 @@ pub fn serve(simulator: &Simulator, socket: &Path, on_listening: impl FnOnce()) 
     on_listening();
 
     thread::scope(|scope| {
-        // The monitor gives up on an answer after seconds, so the clock has a thread of its own.
+        // The monitor gives up on a response after seconds, so the clock has a thread of its own.
         let clock = scope.spawn(|| function.run_clock());
         let served = server.run(&mut &function);
         function.unplug();

@@ -10,7 +10,7 @@ pub(super) struct Hardware {
     pub circuit: Circuit,
     sources: Sources,
     /// Said if our models stand in for AMD's cores.
-    pub remark: Option<String>,
+    pub note: Option<String>,
 }
 
 impl Hardware {
@@ -18,9 +18,8 @@ impl Hardware {
         let mut sources = design.kernel.verilog().map(|kernel| kernel.synthesized()).transpose()?.unwrap_or_default();
         let models = tilewright_hdl::core_models(design)?;
         sources.append(&models);
-        let remark =
-            (!models.is_empty()).then(|| "Tilewright's models stand in for AMD's floating-point cores.".into());
-        Ok(Self { circuit, sources, remark })
+        let note = (!models.is_empty()).then(|| "Tilewright's models stand in for AMD's floating-point cores.".into());
+        Ok(Self { circuit, sources, note })
     }
 
     pub fn rtl(&self) -> Rtl<'_> {

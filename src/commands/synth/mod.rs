@@ -37,7 +37,7 @@ pub fn synth(arguments: &Arguments) -> Result<Report> {
             vivado::project(&design, &board, vivado.as_ref().expect("a board has a flow"), &hardware, arguments)?
         }
     };
-    Ok(outcome.report(&design, &board, hardware.remark, arguments))
+    Ok(outcome.report(&design, &board, hardware.note, arguments))
 }
 
 fn for_part(design: &Design, part: Part, arguments: &Arguments) -> Result<Report> {
@@ -53,7 +53,7 @@ fn for_part(design: &Design, part: Part, arguments: &Arguments) -> Result<Report
     let timing = if routes { spinning("Placing and routing", || synthesis.route(arguments.seed))? } else { None };
 
     let mut lines = Vec::from_iter(synthesis.area.figures().map(|(name, count)| format!("{name:<13} {count}")));
-    lines.extend(timing_lines(timing.as_ref()).into_iter().chain(hardware.remark));
+    lines.extend(timing_lines(timing.as_ref()).into_iter().chain(hardware.note));
     let mut json = json!(synthesis.area);
     json["fmax_mhz"] = timing.as_ref().map(|timing| timing.fmax_mhz).into();
     json["critical_path"] = timing.as_ref().map(|timing| timing.critical_path.clone()).into();
@@ -91,7 +91,7 @@ fn with_open_tools(
     if outcome.failure.is_none() && !arguments.area_only {
         let routed = spinning("Placing and routing", || soc.route(arguments.seed))?;
         files.push(log(&routed.timing.log)?);
-        outcome.judge_timing(routed.timing.clone(), design);
+        outcome.check_timing(routed.timing.clone(), design);
         if outcome.failure.is_none() {
             outcome.bitstream = Some(arguments.output.join(&bitstream));
             files.push((bitstream.clone(), spinning("Packing", || routed.pack())?));

@@ -53,7 +53,7 @@ impl Outcome {
         Self { shares, timing: None, bitstream: None, next_step: None, failure }
     }
 
-    pub fn judge_timing(&mut self, timing: Timing, design: &Design) {
+    pub fn check_timing(&mut self, timing: Timing, design: &Design) {
         let (reached, wanted) = (timing.fmax_mhz, design.bus.clock_mhz);
         if reached < wanted {
             let is_in_kernel = timing.critical_path.iter().any(|name| name.starts_with("engine.kernel."));
@@ -66,7 +66,7 @@ impl Outcome {
         self.timing = Some(timing);
     }
 
-    pub fn report(self, design: &Design, board: &Board, remark: Option<String>, arguments: &Arguments) -> Report {
+    pub fn report(self, design: &Design, board: &Board, note: Option<String>, arguments: &Arguments) -> Report {
         let (Shares { whole, engine, kernel, .. }, facts, bus) = (self.shares, &board.facts, design.bus);
         let mut lines = vec![format!(
             "{}, at {} MHz, with {}-bit addresses and up to {} open bursts of {} beats",
@@ -87,7 +87,7 @@ impl Outcome {
             ),
             None => lines.extend(timing_lines(self.timing.as_ref())),
         }
-        lines.extend(remark);
+        lines.extend(note);
 
         let quoted = |path: &std::path::Path| shell_words::quote(&path.display().to_string()).into_owned();
         let design_path = quoted(&std::path::absolute(&arguments.design.design).unwrap_or_default());

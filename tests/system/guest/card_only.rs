@@ -10,17 +10,17 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use common::tap::Tap;
-use common::{PATIENCE, crossed, random_image, submit};
+use common::spy::Spy;
+use common::{TIMEOUT, crossed, random_image, submit};
 use tilewright_host::{Device, DmaMemory, Error, Event, Transport, transport};
 
 fn name() -> String {
     env::var("TILEWRIGHT_DEVICE").unwrap()
 }
 
-fn tapped() -> (Tap<dyn Transport>, Device) {
-    let tap = Tap::new(transport::open(&name()).unwrap());
-    (tap.clone(), Device::new(tap).unwrap())
+fn spied() -> (Spy<dyn Transport>, Device) {
+    let spy = Spy::new(transport::open(&name()).unwrap());
+    (spy.clone(), Device::new(spy).unwrap())
 }
 
 /// Submits a job, and returns what checks it.
@@ -28,7 +28,7 @@ fn start(device: &Device, seed: u64) -> (Event, impl FnOnce() + use<>) {
     let image = random_image(seed, [100, 130]);
     let (src, dst) = (device.tensor_from(&image).unwrap(), device.tensor::<u8>(image.shape()).unwrap());
     (submit(device, &src, &dst), move || {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         while dst.read().is_err() && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(10));
         }
@@ -38,17 +38,17 @@ fn start(device: &Device, seed: u64) -> (Event, impl FnOnce() + use<>) {
 
 fn assert_works(device: &Device) {
     let (event, check) = start(device, 1);
-    event.wait(PATIENCE).unwrap();
+    event.wait(TIMEOUT).unwrap();
     check();
 }
 
 #[test]
 fn every_job_ends_with_an_interrupt() {
-    let (tap, device) = tapped();
+    let (spy, device) = spied();
     for _ in 0..10 {
-        tap.state.interrupts.store(0, Ordering::Relaxed);
+        spy.state.interrupts.store(0, Ordering::Relaxed);
         assert_works(&device);
-        assert!((1..=2).contains(&tap.state.interrupts.load(Ordering::Relaxed)), "one may be left from the job before");
+        assert!((1..=2).contains(&spy.state.interrupts.load(Ordering::Relaxed)), "one may be left from the job before");
     }
 }
 
@@ -57,7 +57,7 @@ fn a_backlog_is_fed_while_nobody_waits() {
     let device = Device::open(&name()).unwrap();
     let (events, checks): (Vec<_>, Vec<_>) = (0..20).map(|seed| start(&device, seed)).unzip();
     checks.into_iter().take(10).for_each(|check| check());
-    events.into_iter().collect::<Event>().wait(PATIENCE).unwrap();
+    events.into_iter().collect::<Event>().wait(TIMEOUT).unwrap();
 }
 
 /// Memory whose address is a lie.
@@ -78,13 +78,13 @@ unsafe impl DmaMemory for Misplaced {
 
 #[test]
 fn an_unmapped_address_is_an_error_that_names_the_operand() {
-    let (tap, device) = tapped();
-    *tap.state.on_allocation.lock().unwrap() = Some(Box::new(|memory, _| Box::new(Misplaced(memory))));
+    let (spy, device) = spied();
+    *spy.state.on_allocation.lock().unwrap() = Some(Box::new(|memory, _| Box::new(Misplaced(memory))));
     let lost = device.tensor::<u8>(&[100, 130]).unwrap();
-    *tap.state.on_allocation.lock().unwrap() = None;
+    *spy.state.on_allocation.lock().unwrap() = None;
     let good = device.tensor::<u8>(&[100, 130]).unwrap();
     for (src, dst, name) in [(&lost, &good, "src"), (&good, &lost, "dst")] {
-        let error = submit(&device, src, dst).wait(PATIENCE).unwrap_err();
+        let error = submit(&device, src, dst).wait(TIMEOUT).unwrap_err();
         assert!(
             matches!(&error, Error::Bus { operand, address: UNMAPPED, tile: Some(0) } if operand == name),
             "{error}"
@@ -102,7 +102,7 @@ fn a_process_makes_the_card_busy_until_it_is_killed_in_mid_job() {
         let event = device.job().input("src", &src).output("dst", &dst).tile([1, 1]).submit().unwrap();
         while device.progress().unwrap() < 100 {}
         eprintln!("running");
-        panic!("the job ended with {:?}", event.wait(PATIENCE));
+        panic!("the job ended with {:?}", event.wait(TIMEOUT));
     }
     let mut victim = Command::new(env::current_exe().unwrap());
     victim.args(["--nocapture", "killed_in_mid_job"]).env(IS_VICTIM, "1").stdout(Stdio::null()).stderr(Stdio::piped());

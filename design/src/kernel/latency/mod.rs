@@ -7,7 +7,7 @@ mod probe;
 
 use std::collections::BTreeSet;
 
-use tilewright_eda::{EdaError, remembered};
+use tilewright_eda::{EdaError, memoized};
 use tilewright_model::Card;
 
 use self::probe::{Cause, Effect, Effects, MAX_LATENCY, Observed, Probe};
@@ -18,7 +18,7 @@ const KEY: &str = "kernel.latency";
 /// The cache cannot see what a probe does, other than by its text.
 const PROBE: &str = include_str!("probe.rs");
 
-/// Returns the latency, and a warning if the kernel gives reason to doubt it.
+/// Returns the latency, and a warning if the kernel seems to contradict it.
 pub(super) fn check(
     kernel: &VerilogKernel,
     card: &Card,
@@ -31,11 +31,11 @@ pub(super) fn check(
     let period = group_bytes.max().unwrap_or(1).div_ceil(card.word_bytes);
     let observed = observe(kernel, card, lanes, period).map_err(|error| Invalid::from_tool("kernel.sources", error))?;
     let evidence = Evidence { card, period, all: observed.settings.iter().flatten().copied().collect(), observed };
-    let verdict = match stated {
+    let result = match stated {
         None => evidence.measure().map(|latency| (latency, None)),
-        Some(stated) => evidence.confirm(stated).map(|doubt| (stated, doubt)),
+        Some(stated) => evidence.confirm(stated).map(|warning| (stated, warning)),
     };
-    verdict.map_err(|problem| Invalid::new(KEY, problem))
+    result.map_err(|problem| Invalid::new(KEY, problem))
 }
 
 fn observe(kernel: &VerilogKernel, card: &Card, lanes: u32, period: u32) -> Result<Observed, EdaError> {
@@ -47,7 +47,7 @@ fn observe(kernel: &VerilogKernel, card: &Card, lanes: u32, period: u32) -> Resu
     let context = format!("{:?}", (&card.operands, &card.params, card.tile(), &kernel.wiring, lanes, period));
     // The sources for synthesis are what holds the memory files.
     let sources = format!("{:?}", (kernel.simulated.hash(&kernel.top), &kernel.parameters, kernel.hash(&[])));
-    remembered("latencies", &[PROBE, &context, &sources], || {
+    memoized("latencies", &[PROBE, &context, &sources], || {
         Probe { model: &kernel.alone(&kernel.simulated)?, roles: &roles, card, lanes, period }.run()
     })
 }
@@ -102,7 +102,7 @@ impl Evidence<'_> {
         if first == last || is_held { Ok(first) } else { Err(unknown(self.finding())) }
     }
 
-    /// Returns a warning if there is reason to doubt `stated`, short of a proof.
+    /// Returns a warning if the kernel seems to contradict `stated`, short of a proof.
     fn confirm(&self, stated: u32) -> Result<Option<String>, String> {
         let (delays, finding) = (self.delays(), self.finding());
         if let Some(right) = self.measure().ok().filter(|_| !delays.contains(&stated)) {
@@ -110,7 +110,7 @@ impl Evidence<'_> {
         }
         let settings = self.observed.settings.iter().filter(|effects| !effects.is_empty());
         let contradictions = Vec::from_iter(settings.map(|effects| self.contradiction(stated, effects)));
-        let doubt = match contradictions.iter().flatten().next() {
+        let warning = match contradictions.iter().flatten().next() {
             Some(first) if contradictions.iter().all(Option::is_some) => {
                 return Err(format!("it is {stated}, but {first}; {finding}"));
             }
@@ -118,7 +118,7 @@ impl Evidence<'_> {
             None if delays.is_empty() || delays.contains(&stated) => return Ok(None),
             None => "no result was seen to depend on its own window".into(),
         };
-        Ok(Some(format!("{KEY} is {stated}, but {doubt}; {finding}")))
+        Ok(Some(format!("{KEY} is {stated}, but {warning}; {finding}")))
     }
 
     /// What `latency` cannot explain.

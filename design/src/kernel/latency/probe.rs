@@ -15,7 +15,7 @@ const SETTINGS: u32 = 6;
 const TRIALS: u32 = 8;
 /// These first trials of each cause watch every delay. The others watch a little past those that have been found.
 const LONG_TRIALS: u32 = 2;
-/// A kernel that has shown nothing by then may answer to one value in 256, so it gets these many trials more.
+/// A kernel that has shown nothing by then may react to one value in 256, so it gets these many trials more.
 const SHORT_TRIALS: usize = 3000;
 const SHORT_HORIZON: u32 = 32;
 const RESET_CYCLES: u32 = 4;
@@ -64,7 +64,7 @@ pub(super) struct Probe<'a> {
 
 /// Noise alone saturates an edge detector and passes no narrow threshold, so a trial draws its windows in one of these ways.
 #[derive(Clone, Copy, VariantArray)]
-enum Texture {
+enum Pattern {
     Noise,
     Small,
     Extremes,
@@ -72,7 +72,7 @@ enum Texture {
     Zeros,
 }
 
-impl Texture {
+impl Pattern {
     fn scalar(self, element: Element, rng: &mut Rng) -> u64 {
         let number = |number: Number| element.encode(number).unwrap_or(0);
         match self {
@@ -98,10 +98,10 @@ impl Probe<'_> {
         let cut_short = match self.observe(&mut settings) {
             Ok(()) => None,
             Err(stop @ (Stop::MissingFile(_) | Stop::BadFile(_))) => return Err(stop.into()),
-            // Only an initial block is heard here. It is run again, aloud, for its own message.
+            // Only an initial block can stop it here. It is run again, unmuted, for its own message.
             Err(stop @ Stop::Assertion(_)) => {
-                let aloud = Start { seed: 0, noise: &|_| Noise::Zeros, is_silent: false, record: None };
-                self.model.start(aloud).cycle().ok();
+                let unmuted = Start { seed: 0, noise: &|_| Noise::Zeros, is_silent: false, record: None };
+                self.model.start(unmuted).cycle().ok();
                 return Err(stop.into());
             }
             Err(stop) => Some(stop.to_string()),
@@ -140,9 +140,9 @@ impl Probe<'_> {
 
     /// The first setting has the design's defaults.
     fn params(&self, setting: u32, rng: &mut Rng) -> Vec<u64> {
-        let texture = if setting.is_multiple_of(2) { Texture::Noise } else { Texture::Small };
+        let pattern = if setting.is_multiple_of(2) { Pattern::Noise } else { Pattern::Small };
         let value = |param: &tilewright_model::Param| {
-            param.default.filter(|_| setting == 0).unwrap_or_else(|| texture.scalar(param.element, rng))
+            param.default.filter(|_| setting == 0).unwrap_or_else(|| pattern.scalar(param.element, rng))
         };
         self.card.params.iter().map(value).collect()
     }
@@ -167,7 +167,7 @@ impl Probe<'_> {
     ) -> Result<(), Stop> {
         let start = Start { seed: rng.u64(..), noise: &|_| Noise::Random, is_silent: true, record: None };
         let mut runs = [(); 2].map(|()| self.model.start(start));
-        let [usual, changed] = [(); 2].map(|()| Texture::VARIANTS[rng.usize(..Texture::VARIANTS.len())]);
+        let [usual, changed] = [(); 2].map(|()| Pattern::VARIANTS[rng.usize(..Pattern::VARIANTS.len())]);
         let origin =
             Vec::from_iter(self.card.axes.iter().map(|axis| u64::from(axis.tile) * (rng.u64(..64) >> rng.u32(..7))));
         let moment = RESET_CYCLES + self.period * rng.u32(8..72);
@@ -180,8 +180,8 @@ impl Probe<'_> {
             for (index, (&role, port)) in
                 self.roles.iter().zip(self.model.ports()).enumerate().filter(|(_, (_, port))| port.is_input)
             {
-                let window = |input: usize, texture: Texture, rng: &mut Rng| {
-                    texture.window(self.card.operands[input].format.scalar(), port.bits, rng)
+                let window = |input: usize, pattern: Pattern, rng: &mut Rng| {
+                    pattern.window(self.card.operands[input].format.scalar(), port.bits, rng)
                 };
                 let level = |is_high: bool| vec![if is_high { 0xff } else { 0 }; port.bits.div_ceil(8) as usize];
                 let value = match role {
@@ -225,7 +225,7 @@ impl Probe<'_> {
     /// Where on `axis` the window number `window` of a sweep of the design's tile lies.
     fn position(&self, window: u32, axis: usize) -> u64 {
         let step = |axis: usize| u64::from(if axis == 0 { self.lanes } else { 1 });
-        let turns = |axis: usize| u64::from(self.card.axes[axis].tile).div_ceil(step(axis));
-        u64::from(window) / (0..axis).map(turns).product::<u64>() % turns(axis) * step(axis)
+        let steps = |axis: usize| u64::from(self.card.axes[axis].tile).div_ceil(step(axis));
+        u64::from(window) / (0..axis).map(steps).product::<u64>() % steps(axis) * step(axis)
     }
 }

@@ -1,6 +1,6 @@
-//! What one simulation got from its memory and its host and what it gave back, so that another can be put through the same.
+//! Record and replay: a log of what one simulation got from its memory and its host, and of what it gave back.
 //!
-//! The engine reads and writes a job's words in one order, whatever the timing. So a tape needs no memory behind it: a
+//! The engine reads and writes a job's words in one order, whatever the timing. So a log needs no memory behind it: a
 //! second engine is fed the words that the first one read, and must write the words that it wrote.
 
 use std::collections::VecDeque;
@@ -35,42 +35,42 @@ impl HostEvent {
     }
 }
 
-/// A stretch of tape.
+/// A segment of the log.
 #[derive(Debug, Default)]
-pub(crate) struct Stretch {
+pub(crate) struct Segment {
     /// The data of each read beat.
     pub reads: Vec<u8>,
     /// For each write beat its address, and then its data with zeros where it has no strobe.
     pub writes: Vec<u8>,
     /// Each with the cycle in which it began.
     pub events: Vec<(u64, HostEvent)>,
-    /// The cycle with which the next stretch begins. While it is being recorded, that with which it began.
+    /// The cycle with which the next segment begins. While it is being recorded, that with which it began.
     pub end: u64,
 }
 
-/// The traffic of a memory that is a tape.
+/// The traffic of a memory that is a log.
 #[derive(Default)]
 pub(crate) struct Playback {
     pub reads: VecDeque<u8>,
-    /// Reads get zeros once the tape has run out, so that an engine can be stopped. Otherwise they wait.
+    /// Reads get zeros once the log has run out, so that an engine can be stopped. Otherwise they wait.
     pub is_draining: bool,
-    /// As in [`Stretch::writes`].
+    /// As in [`Segment::writes`].
     pub writes: Vec<u8>,
 }
 
-/// A memory's part in a tape.
+/// A memory's part in a log.
 #[derive(Default)]
-pub(crate) enum Tape {
+pub(crate) enum ReplayLog {
     #[default]
     Off,
-    Recording(Stretch),
+    Recording(Segment),
     Playing(Playback),
 }
 
-impl Tape {
+impl ReplayLog {
     /// `beats` start with those of `request`.
     pub fn write_burst<'a>(&mut self, request: &Request, beats: impl Iterator<Item = &'a WriteBeat>) {
-        let (Self::Recording(Stretch { writes, .. }) | Self::Playing(Playback { writes, .. })) = self else { return };
+        let (Self::Recording(Segment { writes, .. }) | Self::Playing(Playback { writes, .. })) = self else { return };
         for (WriteBeat { data, strobes, .. }, number) in beats.zip(0..request.beats) {
             writes.extend(request.address.wrapping_add(number * request.beat_bytes).to_le_bytes());
             let lanes = data[..request.beat_bytes as usize].iter().enumerate();
@@ -80,7 +80,7 @@ impl Tape {
 }
 
 impl Playback {
-    /// Fills `word`. Returns whether the tape has got that far.
+    /// Fills `word`. Returns whether the log has got that far.
     pub fn read_beat(&mut self, word: &mut [u8]) -> bool {
         let has_word = self.reads.len() >= word.len();
         word.iter_mut().for_each(|byte| *byte = self.reads.pop_front().unwrap_or(0));

@@ -5,9 +5,9 @@ use std::io::Write;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::Story;
+use super::RunReport;
 
-impl Story<'_> {
+impl RunReport<'_> {
     pub fn write_trace(&self, writer: &mut dyn Write) -> Result<()> {
         let (timeline, routes) = (self.timeline.context("only the simulator has a timeline")?, self.card.routes());
         // Perfetto keeps whole nanoseconds, and a span that its rounding made overlap the next would be dropped.

@@ -29,7 +29,7 @@ pub fn moved(point: &[i64], by: &[i64]) -> Point {
 type Binder = Box<dyn for<'a> Fn(JobBuilder<'a>, &str, bool) -> JobBuilder<'a>>;
 
 /// A strided view in a larger block of noise, and a copy of that block for the reference to work on.
-pub struct Placed {
+pub struct CheckedTensor {
     element_bytes: usize,
     pub shape: Vec<i64>,
     start: usize,
@@ -40,7 +40,7 @@ pub struct Placed {
     contents: Box<dyn Fn() -> Vec<u8>>,
 }
 
-impl Placed {
+impl CheckedTensor {
     pub fn new(device: &Device, rng: &mut Rng, element: Element, channels: usize, shape: &[i64]) -> Self {
         let scalar_bytes = element.bytes() as usize;
         // Gaps of a few bytes give every alignment, and wide ones put rows across pages.
@@ -106,9 +106,9 @@ impl Placed {
     }
 
     /// Expects what one of TTL's sample kernels makes of each channel of `src`.
-    pub fn expect_kernel(&mut self, kernel: &str, src: &Self, padding: Padding, element: Element, scene: &Scene) {
+    pub fn expect_kernel(&mut self, kernel: &str, src: &Self, padding: Padding, element: Element, scenario: &Scenario) {
         let width = element.bytes() as usize;
-        for point in scene.points() {
+        for point in scenario.points() {
             let result = |start: usize| {
                 let at = |x, y| {
                     src.padded(&moved(&point, &[x, y]), padding).map_or(0, |bytes| number(&bytes[start..][..width]))
@@ -136,22 +136,26 @@ impl Placed {
 
     /// Checks the whole block, so also every byte around the view's rows.
     #[track_caller]
-    pub fn check(&self, scene: &Scene) {
+    pub fn check(&self, scenario: &Scenario) {
         let wrong = (self.contents)().iter().zip(&self.expected).position(|(found, expected)| found != expected);
-        assert_eq!(wrong, None, "wrong byte in a view at {} with pitches {:?}, in {scene:?}", self.start, self.pitches);
+        assert_eq!(
+            wrong, None,
+            "wrong byte in a view at {} with pitches {:?}, in {scenario:?}",
+            self.start, self.pitches
+        );
     }
 
     /// After a job that failed, each byte is as it was or as it should have become.
     #[track_caller]
-    pub fn check_unfinished(&self, scene: &Scene) {
+    pub fn check_unfinished(&self, scenario: &Scenario) {
         let is_wrong = |(at, found): (usize, &u8)| ![self.original[at], self.expected[at]].contains(found);
-        assert_eq!((self.contents)().iter().enumerate().position(is_wrong), None, "wrong byte in {scene:?}");
+        assert_eq!((self.contents)().iter().enumerate().position(is_wrong), None, "wrong byte in {scenario:?}");
     }
 }
 
 /// The shape of a job's tensors, and the box of them that it works on.
 #[derive(Debug)]
-pub struct Scene {
+pub struct Scenario {
     pub shape: Vec<i64>,
     pub start: Point,
     pub size: Vec<i64>,
@@ -167,7 +171,7 @@ enum Coverage {
     OneTile,
 }
 
-impl Scene {
+impl Scenario {
     pub fn new(rng: &mut Rng, largest_shape: &[i64], largest_tile: &[i64]) -> Self {
         // Small sizes are where the corners are, so they are drawn more often.
         let mut up_to = |&largest: &i64| {

@@ -6,11 +6,11 @@ use anyhow::Result;
 use serde_json::json;
 use tilewright_sim::Track;
 
-use super::{Picture, Story};
+use super::{Picture, RunReport};
 
 const PAGE: &str = include_str!("page.html");
 
-impl Story<'_> {
+impl RunReport<'_> {
     pub fn write_page(&self, writer: &mut dyn Write, pictures: &[Picture]) -> Result<()> {
         let routes = self.card.routes();
         let track = |track: &Track| {

@@ -1,4 +1,4 @@
-//! A transport that watches another, and can meddle with it.
+//! A transport that watches another, and can tamper with it.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
@@ -9,7 +9,7 @@ use tilewright_host::{DmaMemory, Registers, Transport, TransportError, Wake};
 use tilewright_model::Plan;
 use tilewright_sim::{Profile, Simulator};
 
-pub struct Tap<T: ?Sized> {
+pub struct Spy<T: ?Sized> {
     pub inner: Arc<T>,
     pub state: Arc<State>,
 }
@@ -28,13 +28,13 @@ pub struct State {
     pub on_allocation: Mutex<Option<OnAllocation>>,
 }
 
-impl Tap<Simulator> {
+impl Spy<Simulator> {
     pub fn on(design: &Design, memory: Profile) -> Self {
         Self::new(Simulator::new(design, &super::options(memory, 1)).unwrap().into())
     }
 }
 
-impl<T: ?Sized> Tap<T> {
+impl<T: ?Sized> Spy<T> {
     pub fn new(inner: Arc<T>) -> Self {
         Self { inner, state: Arc::default() }
     }
@@ -45,13 +45,13 @@ impl<T: ?Sized> Tap<T> {
     }
 }
 
-impl<T: ?Sized> Clone for Tap<T> {
+impl<T: ?Sized> Clone for Spy<T> {
     fn clone(&self) -> Self {
         Self { inner: self.inner.clone(), state: self.state.clone() }
     }
 }
 
-impl<T: Transport + ?Sized> Registers for Tap<T> {
+impl<T: Transport + ?Sized> Registers for Spy<T> {
     fn read(&self, offset: u32) -> Result<u32, TransportError> {
         self.state.accesses[0].fetch_add(1, Ordering::Relaxed);
         if self.state.is_gone.load(Ordering::Relaxed) { Ok(u32::MAX) } else { self.inner.read(offset) }
@@ -68,12 +68,12 @@ impl<T: Transport + ?Sized> Registers for Tap<T> {
     }
 }
 
-// SAFETY: it passes everything on, and all ones are taken for a failure. A test uses only its newest device on a tap.
-unsafe impl<T: Transport + ?Sized> Transport for Tap<T> {
+// SAFETY: it passes everything on, and all ones are taken for a failure. A test uses only its newest device on a spy.
+unsafe impl<T: Transport + ?Sized> Transport for Spy<T> {
     fn allocate(&self, bytes: usize, address_bits: u32) -> Result<Box<dyn DmaMemory>, TransportError> {
         let memory = self.inner.allocate(bytes, address_bits)?;
         Ok(match &mut *self.state.on_allocation.lock().unwrap() {
-            Some(meddle) => meddle(memory, bytes),
+            Some(tamper) => tamper(memory, bytes),
             None => memory,
         })
     }

@@ -10,7 +10,7 @@ use tilewright_sim::{Timeline, Track, Work};
 
 use crate::measured::Measured;
 
-pub struct Story<'a> {
+pub struct RunReport<'a> {
     pub card: &'a Card,
     pub clock_mhz: f64,
     /// Where the job ran.
@@ -20,7 +20,7 @@ pub struct Story<'a> {
     pub timeline: Option<&'a Timeline>,
 }
 
-impl Story<'_> {
+impl RunReport<'_> {
     pub fn lines(&self) -> Vec<String> {
         let Self { card, clock_mhz, place, measured, .. } = self;
         let (Measured { cycles, tiles, activity }, share) = (measured, |part| measured.share(part));
