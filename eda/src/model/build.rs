@@ -3,12 +3,11 @@
 use std::env::consts::DLL_SUFFIX;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::thread;
 
-use super::Library;
+use super::compiler::Compiler;
 use super::instrument::instrument;
 use super::stop::LOOP_SECONDS;
+use super::{Library, Recording};
 use crate::error::{At, read_report};
 use crate::{EdaError, Port, Rtl, Tool, cache};
 
@@ -19,8 +18,6 @@ const SHIM: &str = include_str!("shim.cpp");
 /// The delays and lint of a user's kernel must not stop a build. The shim counts time in these picoseconds.
 pub(super) const COMMON_FLAGS: &str = "--no-timing -Wno-fatal --timescale-override 1ps/1ps";
 const VERILATOR_FLAGS: &str = "--cc --prefix Vdut --Mdir obj -Wno-lint -Wno-style --assert -O3 --x-assign unique --x-initial unique --output-split 0";
-/// Hidden symbols let several models live in one process. What a kernel prints stays off standard output.
-const COMPILER_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w -pthread -DVL_TIME_CONTEXT -DVL_USER_WARN -DVL_USER_FATAL -DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)";
 
 /// A module to simulate.
 #[derive(Clone, Copy, Debug)]
@@ -37,25 +34,6 @@ pub struct Model<'a> {
     pub is_optimized: bool,
 }
 
-/// What a simulation can write to a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Recording {
-    /// Every signal, as VCD.
-    Wave,
-    /// How often each line ran, as `verilator_coverage` reads it.
-    Coverage,
-}
-
-impl Recording {
-    /// Verilator's flag, its macro, and its part of Verilator's library.
-    fn names(self) -> [&'static str; 3] {
-        match self {
-            Self::Wave => ["--trace", "-DVM_TRACE=1", "verilated_vcd_c"],
-            Self::Coverage => ["--coverage-line", "-DVM_COVERAGE=1", "verilated_cov"],
-        }
-    }
-}
-
 impl Model<'_> {
     /// Compiles and loads it. `on_build` is called first if it is not in the cache.
     pub fn build(&self, on_build: impl FnOnce()) -> Result<Library, EdaError> {
@@ -66,22 +44,18 @@ impl Model<'_> {
 
     /// Compiles it only, and returns the file.
     pub fn shared_library(&self, on_build: impl FnOnce()) -> Result<PathBuf, EdaError> {
-        let versions = Tool::Verilator.version()? + &Tool::Compiler.version()?;
+        let compiler = Compiler::new(self.is_optimized, self.recording)?;
         let ports: String = self.ports.iter().map(|port| format!("&dut.{}, ", port.name)).collect();
         let header =
             format!("#define CLOCK {}\n#define PORTS {ports}\n#define LOOP_SECONDS {LOOP_SECONDS}\n", self.clock);
         let (verilog, sources) = (self.rtl.verilog, self.rtl.sources.simulated_text());
-        let recording = format!("{:?}", self.recording);
         let inputs = [
-            &versions,
+            &compiler.fingerprint(),
             VERILATOR_FLAGS,
-            COMPILER_FLAGS,
-            self.optimization(),
             HOOKS,
             INSTRUMENT,
             SHIM,
             &header,
-            &recording,
             self.rtl.top,
             verilog,
             COMMON_FLAGS,
@@ -93,17 +67,12 @@ impl Model<'_> {
             cache::write(folder, "ports.h", &header)?;
             cache::write(folder, "design.v", verilog)?;
             cache::write(folder, "kernel.sv", &sources)?;
-            self.compile(folder, &versions, &library)
+            self.compile(folder, &compiler, &library)
         })?;
         Ok(folder.join(library))
     }
 
-    fn optimization(&self) -> &'static str {
-        // The optimizer takes minutes over the counters of coverage.
-        if self.is_optimized && self.recording != Some(Recording::Coverage) { "-O2" } else { "-O0" }
-    }
-
-    fn compile(&self, folder: &Path, versions: &str, library: &str) -> Result<(), EdaError> {
+    fn compile(&self, folder: &Path, compiler: &Compiler, library: &str) -> Result<(), EdaError> {
         let mut verilator = Tool::Verilator.command()?;
         verilator
             .current_dir(folder)
@@ -122,42 +91,10 @@ impl Model<'_> {
         cache::write(folder, "model.cpp", format!("#include \"ports.h\"\n{HOOKS}{cpp}{SHIM}"))?;
         cache::write(folder, "variables.json", serde_json::json!(variables).to_string())?;
 
-        let root = Tool::Verilator.run(Tool::Verilator.command()?.args(["--getenv", "VERILATOR_ROOT"]))?;
-        let include = Path::new(root.trim()).join("include");
-        let runtime = thread::scope(|scope| {
-            let runtime = scope.spawn(|| runtime(&include, versions, self.recording));
-            Tool::Compiler.run(compiler(folder, &include, self.recording)?.args([
-                self.optimization(),
-                "-Iobj",
-                "-c",
-                "model.cpp",
-            ]))?;
-            runtime.join().expect("compiling does not panic")
-        })?;
-        Tool::Compiler.run(
-            compiler(folder, &include, self.recording)?.args(["-shared", "-o", library, "model.o"]).arg(runtime),
-        )?;
+        compiler.compile(folder, library)?;
         for path in ["model.o", "model.cpp"].map(|name| folder.join(name)) {
             fs::remove_file(&path).at(&path)?;
         }
         fs::remove_dir_all(&generated).at(&generated)
     }
-}
-
-/// Verilator's own library, which is the same for every model.
-fn runtime(include: &Path, versions: &str, recording: Option<Recording>) -> Result<PathBuf, EdaError> {
-    let parts = ["verilated", "verilated_threads"].into_iter().chain(recording.map(|recording| recording.names()[2]));
-    let text: String = parts.map(|part| format!("#include \"{part}.cpp\"\n")).collect();
-    let folder = cache::entry("runtimes", &[versions, COMPILER_FLAGS, &text], |folder| {
-        cache::write(folder, "runtime.cpp", &text)?;
-        Tool::Compiler.run(compiler(folder, include, recording)?.args(["-O1", "-c", "runtime.cpp"])).map(drop)
-    })?;
-    Ok(folder.join("runtime.o"))
-}
-
-fn compiler(folder: &Path, include: &Path, recording: Option<Recording>) -> Result<Command, EdaError> {
-    let mut command = Tool::Compiler.command()?;
-    command.current_dir(folder).args(COMPILER_FLAGS.split(' ')).args(recording.map(|recording| recording.names()[1]));
-    command.arg("-I").arg(include).arg("-I").arg(include.join("vltstd"));
-    Ok(command)
 }

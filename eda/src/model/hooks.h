@@ -138,6 +138,11 @@ inline IData open(const std::string& name, const std::string& mode) {
 
 }  // namespace tilewright
 
+#ifdef __clang__
+#define TILEWRIGHT_UNOPTIMIZED __attribute__((cold, optnone))
+#else
+#define TILEWRIGHT_UNOPTIMIZED __attribute__((cold, optimize("O0")))
+#endif
 #define TILEWRIGHT_DIVIDE(operation, bits, ...) \
     tilewright::divide([](auto dividend, auto divisor) { return operation(bits, dividend, divisor); }, bits, __VA_ARGS__)
 #define VL_READMEM_N tilewright::read_memory

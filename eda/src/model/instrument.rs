@@ -24,6 +24,10 @@ static DIVISION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\b(VL_(?:MOD)?DIVS?_(?:III|QQQ))\(").expect("it is valid"));
 /// The first line of a function that Verilator has not inlined, as it cannot with one that calls itself.
 static FUNCTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\S.*__VnoInFunc_.*\{$").expect("it is valid"));
+/// The functions that fill the variables with noise and first settle the logic. They are long, and run once.
+static START_UP: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^VL_ATTR_COLD (void Vdut_[0-9A-Za-z_]+___(?:ctor_var_reset|stl_))").expect("it is valid")
+});
 const INITIAL_BLOCKS: &str = "Vdut___024root___eval_initial(&(vlSymsp->TOP));";
 
 /// Something in a model that starts as noise.
@@ -80,6 +84,7 @@ pub(super) fn instrument(cpp: &str) -> (String, Vec<Variable>) {
     });
     let cpp = DIVISION.replace_all(&cpp, "TILEWRIGHT_DIVIDE($1, ");
     let cpp = FUNCTION.replace_all(&cpp, "$0 const tilewright::Call call;");
+    let cpp = START_UP.replace_all(&cpp, "TILEWRIGHT_UNOPTIMIZED $1");
     (cpp.replace(INITIAL_BLOCKS, &format!("{INITIAL_BLOCKS} tilewright::current->checks_enabled = false;")), variables)
 }
 

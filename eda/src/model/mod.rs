@@ -5,14 +5,17 @@
 
 mod alone;
 mod build;
+mod compiler;
 mod elaborate;
 mod instance;
 mod instrument;
 mod names;
+mod recording;
 mod stop;
 
 pub use alone::Module;
-pub use build::{Model, Recording};
+pub use build::Model;
 pub use instance::{Instance, Library, Noise, Pin, Start};
 pub use instrument::{Variable, VariableKind};
+pub use recording::Recording;
 pub use stop::Stop;
