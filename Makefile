@@ -1,4 +1,5 @@
 INSTALL := bash scripts/install-tools.sh
+TOGETHER := bash scripts/together.sh
 TOOLS := $(shell $(INSTALL) --home)
 export PATH := $(TOOLS)/python/bin:$(PATH):$(TOOLS)/bin
 
@@ -9,10 +10,10 @@ demo:
 	cargo run --release --locked -- run examples/cross/design.toml --in src=examples/photos/camera.png --out dst=out.png
 	@echo "The result is in out.png."
 
+# Cargo runs one file of tests at a time, so pytest takes the cores that it leaves idle.
 test:
-	@$(INSTALL) verilator iverilog yosys python
-	cargo test --workspace --locked
-	"$(TOOLS)/python/bin/pytest" -q -n 2
+	$(TOGETHER) '$(INSTALL) verilator iverilog yosys python' 'cargo test --workspace --locked --no-run'
+	$(TOGETHER) 'cargo test --workspace --locked --no-fail-fast' 'nice pytest -q -n 2 --dist worksteal'
 
 test-system:
 	@$(INSTALL) verilator iverilog yosys nextpnr litex dtc tclsh python

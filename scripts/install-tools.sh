@@ -56,7 +56,7 @@ from_pypi() {
     python3 -c 'import ensurepip' 2>/dev/null || from_apt python3-venv
     python3 -m venv "$home/python"
   fi
-  "$home/python/bin/pip" install --quiet --disable-pip-version-check "$@"
+  "$home/python/bin/pip" install --quiet --no-compile --disable-pip-version-check "$@"
 }
 
 # from_yowasp PACKAGE PROGRAM...
