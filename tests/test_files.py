@@ -177,7 +177,7 @@ def test_a_killed_build_and_a_killed_run_harm_nothing(tmp_path):
     (tmp_path / "bin").mkdir()
     compiler = tmp_path / "bin/c++"
     compiler.write_text(
-        '#!/bin/sh\ncase "$*" in *-shared*) echo half >dut.so; kill -9 $PPID; exit;; esac\nexec g++ "$@"\n'
+        '#!/bin/sh\ncase "$*" in *-shared*) echo half >dut.so; kill -9 $PPID; exit;; esac\nexec c++ "$@"\n'
     )
     compiler.chmod(0o755)
     killed = run(tmp_path, "in.npy", "d.toml", env=os.environ | {"CXX": str(compiler)})
