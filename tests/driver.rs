@@ -2,6 +2,9 @@
 
 mod common;
 
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, mpsc};
+use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
 use common::spy::Spy;
@@ -58,6 +61,32 @@ fn a_finished_an_empty_and_a_default_event_return_at_once() {
         assert_eq!(dst.read().unwrap().shape(), shape);
     }
     assert_eq!(monitor.bus_counters(), on_bus, "no cycle has passed");
+}
+
+/// As on an executor that has no queue. A driver that wakes a task while it holds a lock hangs here.
+#[test]
+fn a_task_can_run_and_be_dropped_inside_its_waker() {
+    struct Task {
+        event: Mutex<Option<Event>>,
+        done: mpsc::Sender<Result<Counters, Error>>,
+    }
+
+    impl Wake for Task {
+        fn wake(self: Arc<Self>) {
+            let (mut event, waker) = (self.event.lock().unwrap(), Waker::from(self.clone()));
+            let polled = event.as_mut().map(|event| Pin::new(event).poll(&mut Context::from_waker(&waker)));
+            if let Some(Poll::Ready(result)) = polled {
+                *event = None;
+                self.done.send(result).unwrap();
+            }
+        }
+    }
+
+    let (device, (done, results)) = (hostile(&raw_copy("double"), 1), mpsc::channel());
+    let (src, dst) = (noisy(&device, 1, 999), noisy(&device, 2, 999));
+    Arc::new(Task { event: Some(submit(&device, &src, &dst)).into(), done }).wake();
+    results.recv_timeout(TIMEOUT).unwrap().unwrap();
+    assert_eq!(bytes_of(&dst), bytes_of(&src));
 }
 
 #[test]
