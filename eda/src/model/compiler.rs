@@ -38,17 +38,24 @@ impl Compiler {
     pub fn compile(&self, folder: &Path, library: &str) -> Result<(), EdaError> {
         let root = Tool::Verilator.run(Tool::Verilator.command()?.args(["--getenv", "VERILATOR_ROOT"]))?;
         let include = Path::new(root.trim()).join("include");
+        let is_gcc = is_gcc()?;
         let runtime = thread::scope(|scope| {
             let runtime = scope.spawn(|| self.runtime(&include));
             let mut compiler = command(folder, &include, self.recording)?;
-            if is_gcc()? {
+            if is_gcc {
                 compiler.args(GCC_FLAGS.split(' ')).arg("-include").arg(self.precompiled_header(&include)?);
             }
             Tool::Compiler.run(compiler.args([self.optimization, "-Iobj", "-c", "model.cpp"]))?;
             runtime.join().expect("compiling does not panic")
         })?;
-        let mut linker = command(folder, &include, self.recording)?;
-        Tool::Compiler.run(linker.args(["-shared", "-o", library, "model.o"]).arg(runtime)).map(drop)
+        let link = |libraries: &[&str]| {
+            let mut linker = command(folder, &include, self.recording)?;
+            Tool::Compiler
+                .run(linker.args(["-shared", "-o", library, "model.o"]).arg(&runtime).args(libraries))
+                .map(drop)
+        };
+        // Clang leaves a call of Verilator's to libatomic, on the systems that have one.
+        if is_gcc { link(&[]) } else { link(&["-latomic"]).or_else(|_| link(&[])) }
     }
 
     /// Verilator's own library, as an object file.
