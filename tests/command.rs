@@ -180,9 +180,7 @@ fn a_mistake_gets_one_message_and_changes_no_file() {
 fn generate_writes_a_top_module_with_the_designs_name() {
     let folder = TempDir::new().unwrap();
     json("generate examples/cross/design.toml -o @rtl", &folder);
-    assert!(
-        fs::read_to_string(folder.path().join("rtl/cross_sum.v")).unwrap().contains("\nmodule cross_sum(aclk,aresetn,")
-    );
+    assert!(fs::read_to_string(folder.path().join("rtl/cross_sum.v")).unwrap().contains("\nmodule cross_sum (\n"));
 }
 
 #[test]

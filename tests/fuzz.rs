@@ -61,19 +61,15 @@ fn try_out(text: &str) -> Option<String> {
             return None;
         }
     };
-    _ = tilewright_hdl::rams(&design);
+    let predictor = Predictor::new(&design, KernelCycles::default(), Timing::default()).unwrap();
+    _ = predictor.block_rams();
     let (card, extent) = (&design.card, design.card.tile());
     let tensors = card
         .operands
         .iter()
         .map(|operand| (operand.tensor_shape(extent), operand.format.element_bytes().unwrap_or(1) as u32));
     if let Ok(plan) = Job::of_dense(tensors).plan(card) {
-        assert!(
-            Predictor { design: &design, kernel: KernelCycles::default(), memory: Timing::default() }
-                .predict(&plan)
-                .cycles
-                > 0
-        );
+        assert!(predictor.predict(&plan).cycles > 0);
     }
     Some(tilewright_hdl::generate(&design).unwrap().verilog)
 }

@@ -22,11 +22,7 @@ fn headers(design: &Design, extent: Shape) -> Vec<Header> {
 }
 
 fn predictor(design: &Design, memory: Profile) -> Predictor<'_> {
-    Predictor {
-        design,
-        kernel: kernel_cycles(design, &Options::default()).unwrap().0,
-        memory: memory.timing().unwrap(),
-    }
+    Predictor::new(design, kernel_cycles(design, &Options::default()).unwrap().0, memory.timing().unwrap()).unwrap()
 }
 
 #[track_caller]

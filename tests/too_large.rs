@@ -55,7 +55,7 @@ fn a_prediction_takes_no_memory_but_must_be_countable() {
 fn an_enormous_job_of_five_axes_is_predicted() {
     let design = design(&WIDE_COPY.replace("y = 1", "y = 1, z = 1, u = 1, v = 1"));
     let plan = Job::of_dense([(Shape::new([4001; 5]), 1); 2]).plan(&design.card).unwrap();
-    let predictor = Predictor { design: &design, kernel: KernelCycles::default(), memory: Timing::default() };
+    let predictor = Predictor::new(&design, KernelCycles::default(), Timing::default()).unwrap();
     // A row of 8 bytes lies in one word or two.
     assert!((plan.tiler.count()..2 * plan.tiler.count()).contains(&predictor.predict(&plan).read_beats));
 }

@@ -86,7 +86,7 @@ pub fn prediction() -> Result<String> {
         let memory = random_memory(&mut rng);
         let (plan, counters) = random_job(design, memory, &mut rng)?;
         let (start, activity) = (Instant::now(), counters.activity.context("the job asked for its activity")?);
-        let predicted = Predictor { design, kernel, memory: memory.timing().context("it is steady")? }.predict(&plan);
+        let predicted = Predictor::new(design, kernel, memory.timing().context("it is steady")?)?.predict(&plan);
         milliseconds.push(1e3 * start.elapsed().as_secs_f64());
         let is_exact = (predicted.read_beats, predicted.write_beats) == (activity.read_beats, activity.write_beats);
         let error = 100.0 * (predicted.cycles as f64 / counters.cycles as f64 - 1.0);
@@ -140,8 +140,7 @@ pub fn tuning() -> Result<String> {
     // A new name is a new entry of the cache.
     design.card.name = format!("tuned{run}");
     let start = Instant::now();
-    let predictor =
-        Predictor { design: &design, kernel: Default::default(), memory: memory.timing().context("it is steady")? };
+    let predictor = Predictor::new(&design, Default::default(), memory.timing().context("it is steady")?)?;
     let candidates = space.search(&predictor, &Header::job(&design.card, &headers)?, budget)?;
     let confirmed = Trial::new(&design, headers, &[None, None], &[], &options)?.confirm(&candidates, 3, || ());
     let tuned = confirmed.into_iter().filter_map(|(_, cycles)| cycles.ok()).min().context("none was confirmed")?;

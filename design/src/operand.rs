@@ -236,7 +236,7 @@ pub(crate) fn check_buffers(card: &Card) -> Result<(), Invalid> {
             }
         }
         let bytes = card.buffer_words(operand).saturating_mul(card.word_bytes.into());
-        if bytes > MAX_BUFFER_BYTES.into() {
+        if bytes > u64::from(MAX_BUFFER_BYTES) {
             return Err(Invalid::new(
                 "tiling.tile",
                 format!(

@@ -2,30 +2,51 @@
 
 use tilewright_design::Design;
 use tilewright_model::Direction;
+use tilewright_model::registers::ADDRESS_BITS;
+use tilewright_rtl::{Flipped, Interface, Signal, reset_input, with_reset};
 
-use crate::Instruments;
-use crate::bus::lite::{RegisterBus, register_bus};
-use crate::bus::{Stop, unused_read_channels, unused_write_channels};
-use crate::control::{Activity, Descriptor, Events, Jobs, answer_reads, count};
-use crate::export::export;
-use crate::import::import;
+use crate::bus::{Axi, RegisterBus, Stop, register_port};
+use crate::control::{self, Activity, Descriptor, Events, Jobs, KernelFault};
+use crate::costs::Costs;
+use crate::mover::{export, import};
 use crate::probe::probe;
-use crate::rtl::{Signal, with_reset};
 use crate::scratchpad::Scratchpad;
-use crate::socket::{Attached, Misdeed, Socket};
+use crate::socket::{AttachedKernel, Socket};
+use crate::walk::STEP_CYCLES;
 
-pub(crate) fn engine(design: &Design, instruments: Instruments, kernel: impl FnOnce(&Socket) -> Attached) {
+/// What a simulation can add to an engine. None of it changes a cycle, or a byte that the design defines.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Instruments {
+    /// One more output, [`PROBE`](crate::PROBE).
+    pub probe: bool,
+    /// Where a `memory` or `hls` kernel could come upon the bytes of an earlier tile, it gets noise.
+    /// See [`Unknown`](crate::Unknown).
+    pub unknowns: bool,
+}
+
+pub(crate) fn engine(
+    design: &Design,
+    instruments: Instruments,
+    kernel: impl FnOnce(&Socket) -> AttachedKernel,
+) -> Costs {
     let card = &design.card;
-    let reset = (!Signal::input("aresetn", 1)).delayed("reset");
+    let reset = (!reset_input("aresetn")).delayed("reset");
+    let (s_axil, m_axi) = (Axi::lite(ADDRESS_BITS, true), Axi::full(card.address_bits, card.word_bytes));
+    let irq = Signal::wire("irq", 1);
+    Flipped(&s_axil).expose("s_axil");
+    m_axi.expose("m_axi");
+    irq.output("irq");
+
     with_reset(reset, || {
-        let registers = register_bus();
-        let (jobs, activity, (events, window_data)) = Jobs::run(&registers, |jobs| {
-            let job = Descriptor::new(card, &registers, reset, jobs.load);
-            let kernel_reset = kernel_reset(design, jobs);
-            with_reset(jobs.is_idle, || datapath(design, instruments, jobs, &job, &registers, kernel_reset, kernel))
-        });
-        answer_reads(&registers, card, jobs, &activity, &count(&events, jobs, card.counter_bits), window_data);
-    });
+        let (registers, jobs) = (register_port(s_axil), Jobs::new());
+        let job = Descriptor::new(card, &registers, jobs.load);
+        let kernel_reset = kernel_reset(design, jobs);
+        let datapath = Datapath { design, instruments, jobs, job: &job, registers: &registers, kernel_reset };
+        let (activity, events, costs) = with_reset(jobs.is_idle, || datapath.describe(m_axi, kernel));
+        irq.drive(jobs.follow(&registers, &activity));
+        control::answer_reads(&registers, card, jobs, &activity, &control::count(&events, jobs, card.counter_bits));
+        costs
+    })
 }
 
 /// A kernel leaves reset as a job begins, two cycles after its parameters have taken that job's values. Unless it is to
@@ -40,50 +61,62 @@ fn kernel_reset(design: &Design, jobs: Jobs) -> Signal {
     reset.otherwise(jobs.is_idle & is_due)
 }
 
-/// Also returns what there is to count, and what a host kernel reads.
-fn datapath(
-    design: &Design,
+/// All that is reset between jobs, and what it takes from the rest.
+struct Datapath<'a> {
+    design: &'a Design,
     instruments: Instruments,
     jobs: Jobs,
-    job: &Descriptor,
-    registers: &RegisterBus,
-    reset: Signal,
-    kernel: impl FnOnce(&Socket) -> Attached,
-) -> (Activity, (Events, Signal)) {
-    let has = |direction| design.card.operands_going(direction).next().is_some();
-    let scratchpad = Scratchpad::new(job);
+    job: &'a Descriptor<'a>,
+    registers: &'a RegisterBus,
+    kernel_reset: Signal,
+}
 
-    let is_complete = Signal::flag("is_complete");
-    let stop = Stop { has_failed: jobs.has_failed, is_complete };
-    let (fill, reads) = has(Direction::Input).then(|| import(design, job, &scratchpad.import_limits, stop)).unzip();
-    let kernel = kernel(&Socket { job, scratchpad: &scratchpad, reset, registers, has_unknowns: instruments.unknowns });
-    let exporter = || export(design, job, &scratchpad.export_limits, scratchpad.drain_data, stop);
-    let (drain, writes) = has(Direction::Output).then(exporter).unzip();
+impl Datapath<'_> {
+    fn describe(self, m_axi: Axi, kernel: impl FnOnce(&Socket) -> AttachedKernel) -> (Activity, Events, Costs) {
+        let Self { design, instruments, jobs, job, registers, kernel_reset } = self;
+        let scratchpad = Scratchpad::new(job);
+        let is_complete = Signal::flag("is_complete");
+        let stop = Stop { has_failed: jobs.has_failed, is_complete };
 
-    if instruments.probe {
-        probe(&design.card, jobs.is_running, &fill, &kernel, &drain);
+        let importer = import(design, job, &scratchpad, m_axi.read, stop);
+        let has_unknowns = instruments.unknowns;
+        let kernel = kernel(&Socket { job, scratchpad: &scratchpad, reset: kernel_reset, registers, has_unknowns });
+        let exporter = export(design, job, &scratchpad, m_axi.write, stop);
+
+        if instruments.probe {
+            probe(&design.card, jobs.is_running, &importer.port, &kernel, &exporter.port);
+        }
+        let registered = |fault: &KernelFault| {
+            let operand = &design.card.operands[fault.operand];
+            let side = if operand.direction == Direction::Input { "input" } else { "output" };
+            KernelFault { happens: fault.happens.pulse(&format!("misuses_{side}_{}", operand.name)), ..*fault }
+        };
+        let activity = Activity {
+            reads: importer.status,
+            writes: exporter.status,
+            kernel_faults: kernel.faults.iter().map(registered).collect(),
+            // A cycle later than it could be, so that the last step has been counted.
+            is_complete: is_complete.when(kernel.is_finished.pulse("kernel_is_finished") & scratchpad.is_drained, 1),
+            next_is_empty: job.next_is_empty,
+            window: kernel.window,
+        };
+        let events = Events {
+            read_beat: activity.reads.beat,
+            write_beat: activity.writes.beat,
+            tile: kernel.ends_step.pulse("step_ends").pulse("step_ended"),
+            kernel_busy: kernel.is_busy.pulse("kernel_is_busy"),
+            lacks_input: kernel.lacks_input.pulse("kernel_lacks_input"),
+            lacks_output: kernel.lacks_output.pulse("kernel_lacks_output"),
+        };
+        scratchpad.connect(&importer.port, &kernel.ports, &exporter.port, kernel.needs);
+        let costs = Costs {
+            job_overhead: Jobs::OVERHEAD_CYCLES,
+            step_cycles: STEP_CYCLES,
+            import: importer.costs,
+            export: exporter.costs,
+            kernel: kernel.costs,
+            rams: Vec::new(),
+        };
+        (activity, events, costs)
     }
-    let activity = Activity {
-        reads: reads.unwrap_or_else(|| unused_read_channels(design)),
-        writes: writes.unwrap_or_else(|| unused_write_channels(design)),
-        misdeeds: kernel
-            .misdeeds
-            .into_iter()
-            .map(|misdeed| Misdeed { happens: misdeed.happens.pulse("misdeed"), ..misdeed })
-            .collect(),
-        // A cycle later than it could be, so that the last step has been counted.
-        is_complete: is_complete.when(kernel.is_finished.pulse("kernel_is_finished") & scratchpad.is_drained, 1),
-        next_is_empty: job.next_is_empty,
-        window_is_open: kernel.window_is_open,
-    };
-    scratchpad.connect(fill, &kernel.accesses, drain, kernel.needs_initializer, kernel.has_unknowns);
-    let events = Events {
-        read_beat: activity.reads.beat,
-        write_beat: activity.writes.beat,
-        tile: kernel.ends_step.pulse("step_ends").pulse("step_ended"),
-        kernel_busy: kernel.is_busy.pulse("kernel_is_busy"),
-        lacks_input: kernel.lacks_input.pulse("kernel_lacks_input"),
-        lacks_output: kernel.lacks_output.pulse("kernel_lacks_output"),
-    };
-    (activity, (events, kernel.window_data))
 }

@@ -1,10 +1,10 @@
 //! A port that shows the simulator what becomes of each tile. Only a build for a timeline has it.
 
 use tilewright_model::{Card, Direction};
+use tilewright_rtl::{Signal, concat};
 
-use crate::rtl::{Signal, concat};
-use crate::scratchpad::{Drain, Fill};
-use crate::socket::Attached;
+use crate::scratchpad::{ExportPort, ImportPort};
+use crate::socket::AttachedKernel;
 
 /// The name of the port. Bit 0 is high while a job runs. Then each operand has a bit for each [`Probe`], the lowest first.
 pub const PROBE: &str = "probe";
@@ -29,15 +29,21 @@ impl Probe {
     }
 }
 
-pub(crate) fn probe(card: &Card, is_running: Signal, fill: &Option<Fill>, kernel: &Attached, drain: &Option<Drain>) {
+pub(crate) fn probe(
+    card: &Card,
+    is_running: Signal,
+    import: &Option<ImportPort>,
+    kernel: &AttachedKernel,
+    export: &Option<ExportPort>,
+) {
     let inputs = card.operands_going(Direction::Input).count();
-    let bits = kernel.accesses.iter().zip(&kernel.holds).enumerate().flat_map(|(operand, (access, &is_held))| {
-        let (is_ours, moves, moved) = match (operand.checked_sub(inputs), fill, drain) {
-            (None, Some(fill), _) => (fill.operand.is(operand as u64), fill.write_lanes.any(), fill.ends_tile),
-            (Some(output), _, Some(drain)) => (drain.operand.is(output as u64), drain.reads, drain.ends_tile),
+    let bits = kernel.ports.iter().zip(&kernel.holds).enumerate().flat_map(|(operand, (port, &is_held))| {
+        let (is_ours, moves, moved) = match (operand.checked_sub(inputs), import, export) {
+            (None, Some(import), _) => (import.operand.is(operand as u64), import.lanes.any(), import.ends_tile),
+            (Some(output), _, Some(export)) => (export.operand.is(output as u64), export.enable, export.ends_tile),
             _ => unreachable!("an input has an importer, and an output an exporter"),
         };
-        [is_ours & moves, is_ours & moved, is_held, access.release]
+        [is_ours & moves, is_ours & moved, is_held, port.releases]
     });
     concat([is_running].into_iter().chain(bits)).output(PROBE);
 }

@@ -7,18 +7,8 @@ use tilewright_design::{Design, Interface};
 use tilewright_model::Direction;
 
 use crate::kernels::INSTANCE;
-use crate::rtl::Signal;
 use crate::scratchpad::buffer_name;
-use crate::socket::hls::array_name;
-
-/// The register that a read outside an `hls` array gets.
-pub(crate) const STRAY_READ: &str = "stray_read";
-
-/// A register that keeps whatever it starts as.
-pub(crate) fn unknown(name: &str, width: u32) -> Signal {
-    let register = Signal::register(name, width);
-    register.otherwise(register)
-}
+use crate::socket::hls::{STRAY_READ, array_name};
 
 /// Whose noise a variable of a simulated engine is. Numbers are indices of operands.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

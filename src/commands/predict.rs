@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use tilewright_design::Design;
-use tilewright_explore::predict::{Predictor, block_rams, kernel_cycles};
+use tilewright_explore::predict::{Predictor, kernel_cycles};
 use tilewright_sim::{Options, Profile};
 
 use super::Report;
@@ -33,7 +33,7 @@ impl Arguments {
             self.memory.timing().with_context(|| format!("--memory {}: it has no steady timing", self.memory))?;
         let (kernel, is_measured) = kernel_cycles(design, &self.options()).context("cannot time the kernel")?;
         let note = format!("The kernel was timed in simulation. To save that, add to [kernel]: cycles = {kernel}");
-        Ok((Predictor { design, kernel, memory }, is_measured.then_some(note)))
+        Ok((Predictor::new(design, kernel, memory)?, is_measured.then_some(note)))
     }
 }
 
@@ -42,7 +42,7 @@ pub fn predict(arguments: &Arguments) -> Result<Report> {
     let plan = JobFiles::read(&design.card, &arguments.job)?.with_any_params().job()?.plan(&design.card)?;
     let (predictor, note) = arguments.predictor(&design)?;
     let (prediction, bottleneck, block_rams) =
-        (predictor.predict(&plan), predictor.bottleneck(&plan), block_rams(&design)?);
+        (predictor.predict(&plan), predictor.bottleneck(&plan), predictor.block_rams());
     let (cycles, tiles, clock_mhz) = (prediction.cycles, plan.tiler.count(), design.bus.clock_mhz);
     ensure!(cycles < u64::MAX, "the job is too large: its cycles do not fit in 64 bits; take a smaller shape");
     let jobs_a_second = 1e6 * clock_mhz / cycles.max(1) as f64;

@@ -1,7 +1,8 @@
 //! How many of an ECP5's block RAMs Yosys gives each RAM of an engine.
 
 use tilewright_design::Design;
-use tilewright_hdl::{HdlError, RamShape};
+use tilewright_hdl::HdlError;
+use tilewright_hdl::costs::{Costs, RamShape, RamStyle};
 
 /// A way to use a primitive: the bits of a word, those of a write lane, the words, and Yosys's price for it.
 struct Mode {
@@ -18,7 +19,11 @@ const JOINT_PRICE: f64 = 0.5;
 
 /// The 18-kbit block RAMs of the engine and its adapter on ECP5. Those inside a kernel of the user's come on top.
 pub fn block_rams(design: &Design) -> Result<u64, HdlError> {
-    Ok(tilewright_hdl::rams(design)?.iter().map(blocks).sum())
+    Ok(count(&tilewright_hdl::costs(design)?))
+}
+
+pub(super) fn count(costs: &Costs) -> u64 {
+    costs.rams.iter().map(blocks).sum()
 }
 
 fn blocks(ram: &RamShape) -> u64 {
@@ -29,7 +34,7 @@ fn blocks(ram: &RamShape) -> u64 {
     let (blocks, price) = modes.map(|mode| mode.fit(ram)).min_by(|a, b| a.1.total_cmp(&b.1)).expect("there are modes");
     let flip_flops = (ram.words * u64::from(ram.bits)) as f64;
     let other_price = if ram.is_dual_port { flip_flops } else { flip_flops.min(LUT_RAM.fit(ram).1) };
-    if ram.must_be_block || price < other_price { blocks } else { 0 }
+    if ram.style == RamStyle::Block || price < other_price { blocks } else { 0 }
 }
 
 impl Mode {

@@ -1,30 +1,24 @@
-//! When each word leaves its buffer, and when each burst is answered.
+//! When each word leaves its buffer, and when each burst gets its response.
 
-use tilewright_model::Direction;
+use tilewright_hdl::costs::{BurstCosts, ExportCosts, MoverCosts, WriteCosts};
 
 use super::history::History;
 use super::rows::{Row, Tile, bursts};
-use super::steps::Step;
-use super::{FIRST_STEP, Handovers, STEP_CYCLES, Scene};
-
-/// The cycles from a word's ticket to its beat, with the narrowest realigner.
-const TO_BEAT: u64 = 7;
-/// The stages from a tile to its first request, beyond one for each outer axis.
-const TO_REQUEST: u64 = 4;
-/// A row is not walked until the burst this many before its own has left, and then takes this long to be realigned.
-/// That holds rows of one word to three in four cycles.
-const STAGED_BURSTS: u32 = 4;
-const TO_TICK: u64 = 8;
+use super::setup::{FIRST_STEP, Handovers, Setup};
+use super::step::Step;
 
 pub(super) struct Exporter<'a> {
-    scene: &'a Scene<'a>,
+    setup: &'a Setup<'a>,
+    costs: ExportCosts,
+    /// When the walker offers its next tile.
     next_tile: u64,
-    /// For each burst: it passed the count of open bursts, got its first ticket, was taken, and was answered.
+    /// For each burst: it was admitted, it got its first credit, the memory took it, and the memory responded.
     admitted: History,
     begun: History,
     accepted: History,
-    answered: History,
-    last_ticket: u64,
+    responded: History,
+    last_credit: u64,
+    /// For each beat, it was sent.
     sent: History,
     bus_is_free: u64,
     /// For the latest two tiles that import follows: each word that was read, and when.
@@ -32,16 +26,18 @@ pub(super) struct Exporter<'a> {
 }
 
 impl<'a> Exporter<'a> {
-    pub fn new(scene: &'a Scene) -> Self {
+    pub fn new(setup: &'a Setup) -> Self {
+        let costs @ ExportCosts { mover: MoverCosts { bursts, .. }, data, .. } = setup.costs.export;
         Self {
-            scene,
+            setup,
+            costs,
             next_tile: FIRST_STEP,
-            admitted: History::default(),
-            begun: History::default(),
-            accepted: History::new(scene.pace.write_depth + 1),
-            answered: History::new(scene.design.bus.outstanding.max(scene.memory.open_bursts)),
-            last_ticket: 0,
-            sent: History::new(scene.pace.write_depth),
+            admitted: History::new(bursts.row_to_admission.capacity),
+            begun: History::new(data.admission_to_credit.capacity),
+            accepted: History::new(bursts.admission_to_address.capacity),
+            responded: History::new(setup.design.bus.outstanding.max(setup.memory.open_bursts)),
+            last_credit: 0,
+            sent: History::new(data.credits),
             bus_is_free: 0,
             reads: Default::default(),
         }
@@ -52,11 +48,11 @@ impl<'a> Exporter<'a> {
     }
 
     pub fn busy_cycles(&self) -> u64 {
-        self.beats() + self.answered.len() * u64::from(self.scene.memory.burst_cycles)
+        self.beats() + self.responded.len() * u64::from(self.setup.memory.burst_cycles)
     }
 
     pub fn finished(&self) -> u64 {
-        self.answered.last()
+        self.responded.last()
     }
 
     /// When it first reads past `word` of the tile with this number.
@@ -66,44 +62,56 @@ impl<'a> Exporter<'a> {
     }
 
     pub fn take(&mut self, step: &Step, output: usize, tiles: &mut Handovers) {
-        let (scene, operand) = (self.scene, &self.scene.card.operands[output]);
-        if step.ends(operand) {
-            let to_request = TO_REQUEST + operand.buffer_rank() as u64 - 1;
-            self.next_tile = self.next_tile.max(self.admitted.last().saturating_sub(to_request + 1));
-            let ready = (tiles.produced.last() + 2).max(self.next_tile + to_request);
-            let followed = (scene.routes[output].freed_by != output).then_some(tiles.consumed.len() as usize % 2);
-            followed.into_iter().for_each(|turn| self.reads[turn].clear());
-            Tile::new(scene, step, output).each_row(&mut |row| self.row(&row, ready, followed));
-            tiles.consumed.push(self.last_ticket.max(ready) + 1);
+        let (setup, ExportCosts { mover, uop_to_read, .. }) = (self.setup, self.costs);
+        if step.ends(&setup.card.operands[output]) {
+            let to_admission = u64::from(mover.step_to_row + mover.bursts.row_to_admission.latency);
+            self.next_tile = self.next_tile.max(self.admitted.last().saturating_sub(to_admission + 1));
+            let ready = (tiles.produced.last() + u64::from(mover.handover)).max(self.next_tile + to_admission);
+            let followed = (setup.routes[output].freed_by != output).then_some(tiles.consumed.len() as usize % 2);
+            followed.into_iter().for_each(|parity| self.reads[parity].clear());
+            Tile::new(setup, step, output).each_row(&mut |row| self.row(&row, ready, followed));
+            tiles.consumed.push(self.last_credit.max(ready) + u64::from(uop_to_read));
         }
-        self.next_tile += if scene.going(Direction::Output).last() == Some(output) { STEP_CYCLES } else { 1 };
+        self.next_tile += setup.walk_cycles(output);
     }
 
     fn row(&mut self, row: &Row, ready: u64, followed: Option<usize>) {
-        let Scene { design, memory, pace, card, .. } = self.scene;
+        let (Setup { design, memory, card, .. }, ExportCosts { mover, data, uop_to_read, .. }) =
+            (self.setup, self.costs);
+        let BurstCosts { row_to_admission, admission_to_address, response_to_admission, .. } = mover.bursts;
+        let WriteCosts { admission_to_credit, credit_to_beat, credits, credit_return, .. } = data;
+
+        // A row goes to the realigner only in the cycle after there is room for its burst, and it gets there later than
+        // the burst gets to the port. That holds rows of one word below a word a cycle.
+        let walked = self.admitted.back(row_to_admission.capacity) + 1;
+        self.last_credit = self.last_credit.max(walked + u64::from(mover.row_to_uop.latency));
         let mut word = row.buffer_word;
-        self.last_ticket = self.last_ticket.max(self.admitted.back(STAGED_BURSTS) + TO_TICK - 1);
-        for beats in bursts(self.scene, row.words(card.word_bytes.into())) {
-            let has_room = self.begun.back(2).max(self.accepted.back(pace.write_depth + 1));
-            let admitted = (self.admitted.last() + 1).max(ready).max(has_room);
-            let admitted = self.admitted.push(admitted.max(self.answered.back(design.bus.outstanding) + 2));
-            self.last_ticket = self.last_ticket.max(admitted);
+        for beats in bursts(self.setup, row.words(card.word_bytes.into())) {
+            let has_room =
+                self.begun.back(admission_to_credit.capacity).max(self.accepted.back(admission_to_address.capacity));
+            let has_slot = self.responded.back(design.bus.outstanding) + u64::from(response_to_admission);
+            let admitted = self.admitted.push((self.admitted.last() + 1).max(ready).max(has_room).max(has_slot));
+
+            let first_credit = admitted + u64::from(admission_to_credit.latency);
             for beat in 0..beats {
-                self.last_ticket = (self.last_ticket + 1).max(self.sent.back(pace.write_depth) + 2);
-                let at_port = self.last_ticket + TO_BEAT + u64::from(pace.funnel_latency);
-                self.bus_is_free = self.sent.push(at_port.max(self.bus_is_free)) + 1;
+                let has_credit = self.sent.back(credits) + u64::from(credit_return);
+                self.last_credit = (self.last_credit + 1).max(first_credit).max(has_credit);
+                self.bus_is_free =
+                    self.sent.push((self.last_credit + u64::from(credit_to_beat)).max(self.bus_is_free)) + 1;
                 if beat == 0 {
-                    self.begun.push(self.last_ticket);
+                    self.begun.push(self.last_credit);
                 }
-                if let Some(turn) = followed {
-                    self.reads[turn].push((word, self.last_ticket));
+                if let Some(parity) = followed {
+                    self.reads[parity].push((word, self.last_credit + u64::from(uop_to_read)));
                 }
                 word += 1;
             }
             self.bus_is_free += u64::from(memory.burst_cycles);
-            let accepted = (admitted + 2).max(self.accepted.last() + 1).max(self.answered.back(memory.open_bursts) + 1);
-            let complete = self.accepted.push(accepted).max(self.sent.last());
-            self.answered.push((complete + u64::from(memory.latency)).max(self.answered.last() + 1));
+
+            let offered = (admitted + u64::from(admission_to_address.latency)).max(self.accepted.last() + 1);
+            let accepted = self.accepted.push(offered.max(self.responded.back(memory.open_bursts) + 1));
+            let complete = accepted.max(self.sent.last());
+            self.responded.push((complete + u64::from(memory.latency)).max(self.responded.last() + 1));
         }
     }
 }

@@ -7,7 +7,7 @@ use tilewright_host::Device;
 use tilewright_model::{Plan, Shape};
 use tilewright_sim::{Array, Header, Options, Profile, SimError};
 
-use super::Predictor;
+use super::predictor::Predictor;
 
 /// The steps of each job that is timed.
 const STEPS: u32 = 6;
@@ -25,7 +25,9 @@ pub fn kernel_cycles(design: &Design, options: &Options) -> Result<(KernelCycles
                 design,
                 &Options { memory: Profile::Near, checks_noise: false, ..options.clone() },
             )?;
-            Ok((Probe { design, device }.measure()?, true))
+            let predictor =
+                Predictor::new(design, KernelCycles::default(), Profile::Near.timing().expect("near is steady"))?;
+            Ok((Probe { design, device, predictor }.measure()?, true))
         }
     }
 }
@@ -33,6 +35,7 @@ pub fn kernel_cycles(design: &Design, options: &Options) -> Result<(KernelCycles
 struct Probe<'a> {
     design: &'a Design,
     device: Device,
+    predictor: Predictor<'a>,
 }
 
 /// A job that has been timed.
@@ -54,7 +57,7 @@ impl Probe<'_> {
         let (narrow, low) = (halved(&|axis| axis == 0), halved(&|axis| axis > 0));
         let rows = |shape: Shape| shape[1..].iter().map(|&size| f64::from(size)).product::<f64>();
         let cycles = |shape| {
-            Ok::<_, SimError>(fit(&self.time(shape, shape)?, self.design, |tile| KernelCycles {
+            Ok::<_, SimError>(fit(&self.time(shape, shape)?, &self.predictor, |tile| KernelCycles {
                 tile,
                 ..Default::default()
             }))
@@ -70,7 +73,7 @@ impl Probe<'_> {
         let along = card.order.axes().take(card.rank()).find(|&axis| !card.axes[axis].is_whole);
         let steps = self.time(Shape::from_fn(|axis| full[axis] * if Some(axis) == along { STEPS } else { 1 }), full)?;
         let split = |tile: f64| KernelCycles { tile, row, element, latency: (rest - tile).max(0.0) };
-        Ok(split(fit(&steps, self.design, split)))
+        Ok(split(fit(&steps, &self.predictor, split)))
     }
 
     fn time(&self, extent: Shape, tile: Shape) -> Result<Timed, SimError> {
@@ -85,10 +88,12 @@ impl Probe<'_> {
 }
 
 /// The most cycles that `cost` can be given without predicting more than the job took.
-fn fit(job: &Timed, design: &Design, cost: impl Fn(f64) -> KernelCycles) -> f64 {
-    let memory = Profile::Near.timing().expect("near is steady");
-    let fits =
-        |cycles: u64| Predictor { design, kernel: cost(cycles as f64), memory }.predict(&job.plan).cycles <= job.cycles;
+fn fit(job: &Timed, predictor: &Predictor, cost: impl Fn(f64) -> KernelCycles) -> f64 {
+    let mut predictor = predictor.clone();
+    let mut fits = |cycles: u64| {
+        predictor.kernel = cost(cycles as f64);
+        predictor.predict(&job.plan).cycles <= job.cycles
+    };
     (0..=job.cycles.max(1).ilog2())
         .rev()
         .fold(0, |found, bit| if fits(found | 1 << bit) { found | 1 << bit } else { found }) as f64

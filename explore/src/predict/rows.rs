@@ -5,8 +5,8 @@ use std::ops::Range;
 use tilewright_design::Bus;
 use tilewright_model::{Direction, MAX_RANK, Operand, Padding, Placement, Shape};
 
-use super::Scene;
-use super::steps::Step;
+use super::setup::Setup;
+use super::step::Step;
 
 /// What one row of a buffer takes from the tensor, or gives to it.
 #[derive(Clone, Copy)]
@@ -42,21 +42,21 @@ pub(super) struct Tile<'a> {
 }
 
 impl<'a> Tile<'a> {
-    pub fn new(scene: &'a Scene, step: &Step, operand: usize) -> Self {
-        let (plan, placement, operand) = (scene.plan, &scene.plan.placements[operand], &scene.card.operands[operand]);
+    pub fn new(setup: &'a Setup, step: &Step, operand: usize) -> Self {
+        let (plan, placement, operand) = (setup.plan, &setup.plan.placements[operand], &setup.card.operands[operand]);
         let (stride, index) =
             (operand.scaled(plan.tile), |own: usize| operand.axes.get(own).map_or(0, |own| step.index[own.axis]));
         let start = std::array::from_fn(|own| {
             i64::from(index(own)) * i64::from(stride[own]) - i64::from(placement.reach.lead[own])
         });
-        let reuses = scene.card.reuses_halo_of(operand) && plan.innermost_axis() == Some(operand.axes[0].axis);
+        let reuses = setup.card.reuses_halo_of(operand) && plan.innermost_axis() == Some(operand.axes[0].axis);
         let bytes = |elements: u32| u64::from(elements) * placement.touched.layout.element_bytes();
         let reuse = Reuse {
             takes: (reuses && index(0) > 0).then(|| bytes(placement.halo.total(0))),
             keeps: (reuses && !step.is_last(operand.axes[0].axis)).then(|| bytes(stride[0])),
         };
         let shape = placement.halo.around(operand.scaled(step.shape()));
-        Self { operand, placement, start, shape, reuse, word_bytes: scene.card.word_bytes.into() }
+        Self { operand, placement, start, shape, reuse, word_bytes: setup.card.word_bytes.into() }
     }
 
     /// Visits each row, and each patch that mirrors an element at its ends.
@@ -133,7 +133,7 @@ impl<'a> Tile<'a> {
 
 impl Row {
     /// The lane of its buffer's words where one bus word gives way to the next.
-    pub fn seam(&self, word_bytes: u64) -> Option<u64> {
+    pub fn rotation(&self, word_bytes: u64) -> Option<u64> {
         self.address.map(|address| self.first.wrapping_sub(address) & (word_bytes - 1))
     }
 
@@ -143,8 +143,9 @@ impl Row {
     }
 
     /// Whether the row before may take that word for it.
-    pub fn primes_early(&self, word_bytes: u64) -> bool {
-        self.primes(word_bytes) && self.reuse.keeps.zip(self.seam(word_bytes)).is_none_or(|(step, seam)| step >= seam)
+    pub fn can_be_prefetched(&self, word_bytes: u64) -> bool {
+        self.primes(word_bytes)
+            && self.reuse.keeps.zip(self.rotation(word_bytes)).is_none_or(|(step, rotation)| step >= rotation)
     }
 
     /// The bus words that it moves.
@@ -158,8 +159,8 @@ impl Row {
 }
 
 /// The beats of each burst.
-pub(super) fn bursts(scene: &Scene, mut words: Range<u64>) -> impl Iterator<Item = u64> + use<> {
-    let (longest, page) = (u64::from(scene.design.bus.max_burst), u64::from(Bus::PAGE_BYTES / scene.card.word_bytes));
+pub(super) fn bursts(setup: &Setup, mut words: Range<u64>) -> impl Iterator<Item = u64> + use<> {
+    let (longest, page) = (u64::from(setup.design.bus.max_burst), u64::from(Bus::PAGE_BYTES / setup.card.word_bytes));
     let count = words.end - words.start;
     let is_one_burst = count <= longest && (words.start & (page - 1)) + count <= page;
     std::iter::from_fn(move || {

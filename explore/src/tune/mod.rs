@@ -9,7 +9,7 @@ use tilewright_model::{Axis, Job, Order, Scheme, Shape};
 use tilewright_sim::SimError;
 pub use trial::Trial;
 
-use crate::predict::{Prediction, Predictor, block_rams};
+use crate::predict::{Prediction, Predictor};
 
 /// More tiles than this are thinned out, so that a search takes seconds.
 const MOST_TILES: usize = 400;
@@ -19,7 +19,7 @@ const MOST_TILES: usize = 400;
 pub struct Candidate {
     /// What the design file would say.
     pub tiling: Tiling,
-    /// As [`block_rams`] counts them.
+    /// As [`Predictor::block_rams`] counts them.
     pub block_rams: u64,
     /// What the job will take.
     pub prediction: Prediction,
@@ -53,7 +53,7 @@ impl Space {
     pub fn search(&self, predictor: &Predictor, job: &Job, budget: u64) -> Result<Vec<Candidate>, SimError> {
         let tiles = self.sizes.iter().multi_cartesian_product();
         let tiles = tiles.map(|sizes| Shape::from_fn(|axis| sizes.get(axis).map_or(1, |size| **size)));
-        let order = predictor.design.card.order;
+        let order = predictor.design().card.order;
         let tilings = Vec::from_iter(tiles.cartesian_product(&self.schemes).map(|(tile, &scheme)| Tiling {
             tile,
             scheme,
@@ -72,12 +72,13 @@ impl Space {
 
 /// None if `tiling` is illegal or takes too much RAM.
 fn in_each_order(predictor: &Predictor, job: &Job, tiling: Tiling, budget: u64) -> Result<Vec<Candidate>, SimError> {
-    let Ok(design) = predictor.design.with_tiling(tiling) else { return Ok(Vec::new()) };
+    let Ok(design) = predictor.design().with_tiling(tiling) else { return Ok(Vec::new()) };
     let Ok(plan) = job.plan(&design.card) else { return Ok(Vec::new()) };
-    let block_rams = block_rams(&design)?;
+    let predictor = Predictor::new(&design, predictor.kernel, predictor.memory)?;
+    let block_rams = predictor.block_rams();
     let candidates = orders(tiling.order, plan.tiler.grid()).filter(|_| block_rams <= budget).filter_map(|order| {
         let plan = Job { order: Some(order), ..job.clone() }.plan(&design.card).ok()?;
-        let prediction = Predictor { design: &design, ..*predictor }.predict(&plan);
+        let prediction = predictor.predict(&plan);
         Some(Candidate { tiling: Tiling { order, ..tiling }, block_rams, prediction })
     });
     Ok(candidates.collect())

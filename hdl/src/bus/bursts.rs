@@ -1,32 +1,38 @@
-//! Cuts runs of words into AXI bursts that stay in their page, one burst a cycle.
+//! Cuts runs of words into AXI bursts that stay in their 4 KiB page, one burst a cycle.
+//!
+//! A run that makes a legal burst stays whole. Any other is cut at every multiple of the longest burst, which includes
+//! every page boundary and takes no comparison of lengths. With bursts of up to 4 words:
+//!
+//! ```text
+//! word    0 1 2 3 | 4 5 6 7 | 8 9
+//! run         a a   a                 one burst, of 3 words
+//! run         b b   b b b b   b       three bursts, of 2, 4 and 1
+//! ```
 
-use tilewright_design::{Bus, Design};
-
-use crate::rtl::{Bundle, Signal, bundle, concat, module};
-use crate::stream::Stream;
-use crate::walk::Tag;
+use tilewright_design::Bus;
+use tilewright_rtl::{Bundle, Interface, Signal, Stream, bundle, concat, module};
 
 bundle! {
     /// Consecutive bus words: a row, or one burst of it.
-    pub(crate) struct Run {
-        tag: Tag,
-        /// The address of the first, in words.
+    pub(crate) struct Run<T> {
+        /// Every burst has that of its run.
+        tag: T,
+        /// The address of the first word, in words.
         word: Signal,
         /// How many follow the first.
         extra_words: Signal,
     }
 }
 
-impl Run {
-    /// Without what only the engine needs, so that a FIFO does not store it.
-    pub(super) fn untagged(self) -> Self {
-        Self { tag: self.tag.map("", &mut |_, _| Signal::zero(0)), ..self }
+impl<T> Run<T> {
+    pub fn map_tag<U>(self, change: impl FnOnce(T) -> U) -> Run<U> {
+        Run { tag: change(self.tag), word: self.word, extra_words: self.extra_words }
     }
 }
 
 bundle! {
-    struct Cuts {
-        tag: Tag,
+    struct MeasuredRun<T> {
+        tag: T,
         word: Signal,
         /// The last word, counted from the multiple of `max_burst` at or before the first.
         end: Signal,
@@ -34,28 +40,39 @@ bundle! {
     }
 }
 
-/// A run that makes a legal burst stays whole. Any other is cut at every multiple of the longest burst,
-/// which includes every page boundary and takes no comparison of lengths.
-pub(crate) fn split_into_bursts(runs: Stream<Run>, design: &Design) -> Stream<Run> {
-    let burst_bits = design.bus.max_burst.ilog2();
-    let page_bits = (Bus::PAGE_BYTES / design.card.word_bytes).ilog2();
-    module("bursts", || {
-        let cuts = runs.skid("run").map(|Run { tag, word, extra_words }| {
+bundle! {
+    struct Cursor {
+        word: Signal,
+    }
+}
+
+/// `max_burst` is a power of two.
+pub(crate) fn split_into_bursts<T: Bundle>(runs: Stream<Run<T>>, max_burst: u32, word_bytes: u32) -> Stream<Run<T>> {
+    let (burst_bits, page_bits) = (max_burst.ilog2(), (Bus::PAGE_BYTES / word_bytes).ilog2());
+    module("splitter", "Cuts runs of bus words into AXI bursts that stay in their page.", || {
+        runs.as_ports("in");
+        let measured = runs.skid("run").map(|Run { tag, word, extra_words }| {
             let end = word.bits(0..burst_bits).resize(burst_bits.max(extra_words.width()) + 1).plus(extra_words);
-            let is_short = extra_words.under(1 << burst_bits);
-            let crosses_page =
-                word.bits(0..page_bits).resize(page_bits + 1).plus(extra_words.resize(burst_bits)).top_bit();
-            Cuts { tag, word, end, is_one_burst: is_short & !crosses_page }
+            let end_in_page = word.bits(0..page_bits).resize(page_bits + 1).plus(extra_words.resize(burst_bits));
+            let crosses_page = end_in_page.named("end_in_page").top_bit().named("crosses_page");
+            MeasuredRun { tag, word, end, is_one_burst: extra_words.under(max_burst.into()) & !crosses_page }
         });
-        let cuts = cuts.stage("cuts");
-        let Cuts { word, end, is_one_burst, .. } = cuts.data;
+        let measured = measured.stage("measured");
+
+        let MeasuredRun { word, end, is_one_burst, .. } = measured.data;
         let extra_bursts = (!is_one_burst).mux(end.above_bit(burst_bits), 0);
-        let bursts = cuts.repeat("burst", extra_bursts, word, |_, word| {
-            concat([Signal::zero(burst_bits), word.above_bit(burst_bits) + 1])
+        let bursts = measured.repeat("burst", extra_bursts, Cursor { word }, |_, at| Cursor {
+            word: concat([Signal::zero(burst_bits), at.word.above_bit(burst_bits) + 1]),
         });
-        bursts.map(|turn| {
-            let last_word = turn.is_last.mux(turn.item.end.bits(0..burst_bits), Signal::ones(burst_bits));
-            Run { tag: turn.item.tag, word: turn.cursor, extra_words: last_word - turn.cursor.bits(0..burst_bits) }
-        })
+        let bursts = bursts.map(|burst| {
+            let Cursor { word } = burst.cursor;
+            let end = burst.is_last.mux(burst.item.end.bits(0..burst_bits), Signal::ones(burst_bits));
+            Run { tag: burst.item.tag, word, extra_words: end - word.bits(0..burst_bits) }
+        });
+        bursts.as_ports("burst");
+        bursts
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,15 +1,17 @@
 //! The AXI4-Lite port: one write and one read at a time, and every output a register.
 
-use tilewright_model::registers::ADDRESS_BITS;
+use tilewright_rtl::{Interface, Signal, bundle, concat, module};
 
-use crate::rtl::{Signal, concat, module};
+use super::axi::{Axi, ReadChannels, WriteChannels};
 
-/// A register access. A write lasts one cycle. A read's address holds from then until its data is taken.
-#[derive(Clone, Copy)]
-pub(crate) struct Access {
-    pub valid: Signal,
-    /// The offset in bytes.
-    pub offset: Signal,
+bundle! {
+    /// A register access. A write lasts one cycle. A read's address holds from then until its data is taken.
+    #[derive(Copy)]
+    pub(crate) struct Access {
+        valid: Signal,
+        /// The offset in bytes.
+        offset: Signal,
+    }
 }
 
 impl Access {
@@ -24,47 +26,55 @@ impl Access {
     }
 }
 
-pub(crate) struct RegisterBus {
-    pub write: Access,
-    pub write_data: Signal,
-    pub read: Access,
-    /// To be driven with a read's value, one cycle after the read.
-    pub read_data: Signal,
+bundle! {
+    pub(crate) struct RegisterBus {
+        write: Access,
+        write_data: Signal,
+        read: Access,
+        /// A wire, to be driven with a read's value one cycle after the read.
+        read_data: Signal,
+    }
 }
 
-pub(crate) fn register_bus() -> RegisterBus {
-    let input = |name: &str, width| Signal::input(&format!("s_axil_{name}"), width);
-    let output = |name: &str, value: Signal| value.output(&format!("s_axil_{name}"));
-    let read_data = Signal::wire("read_data", 32);
-    module("register_port", || {
-        let (address, _, address_valid) = (input("awaddr", ADDRESS_BITS), input("awprot", 3), input("awvalid", 1));
-        let (data, strobes, data_valid) = (input("wdata", 32), input("wstrb", 4), input("wvalid", 1));
-        let [takes_write, answers_write] = ["takes_write", "answers_write"].map(Signal::flag);
-        takes_write.otherwise(address_valid & data_valid & !takes_write & !answers_write);
-        answers_write.when(takes_write, 1).when(input("bready", 1), 0);
-        // Half a register is never meant, so it is refused with SLVERR.
-        let is_whole = strobes.equals(Signal::ones(4));
-        let write = Access {
-            valid: (takes_write & is_whole).pulse("writes"),
-            offset: address.held("write_offset", takes_write),
-        };
-        output("awready", takes_write);
-        output("wready", takes_write);
-        output("bresp", concat([Signal::low(), (!is_whole).held("write_refused", takes_write)]));
-        output("bvalid", answers_write);
-
-        let (address, _, address_valid) = (input("araddr", ADDRESS_BITS), input("arprot", 3), input("arvalid", 1));
-        let [is_idle, answers_read] = [Signal::state("read_idle", 1, 1), Signal::flag("answers_read")];
-        let takes_read = (address_valid & is_idle).pulse("takes_read");
-        let read = Access { valid: takes_read.pulse("reads"), offset: address.held("read_offset", takes_read) };
-        let has_data = read.valid.pulse("has_read_data");
-        let is_answered = answers_read & input("rready", 1);
-        is_idle.when(is_answered, 1).when(address_valid, 0);
-        answers_read.when(has_data, 1).when(is_answered, 0);
-        output("arready", takes_read);
-        output("rdata", read_data.held("answer", has_data));
-        output("rresp", Signal::zero(2));
-        output("rvalid", answers_read);
-        RegisterBus { write, write_data: data.held("write_data", takes_write), read, read_data }
+/// The subordinate's end of `port`.
+pub(crate) fn register_port(port: Axi) -> RegisterBus {
+    let read_data = Signal::wire("register_read_data", 32);
+    module("register_port", "Turns AXI4-Lite into register accesses, one write and one read at a time.", || {
+        port.as_ports("s_axil");
+        let (write, write_data) = writes(port.write);
+        let bus = RegisterBus { write, write_data, read: reads(port.read, read_data), read_data };
+        bus.as_ports("bus");
+        bus
     })
+}
+
+fn writes(WriteChannels { aw, w, b }: WriteChannels) -> (Access, Signal) {
+    let [takes_write, responds] = ["takes_write", "has_write_response"].map(Signal::flag);
+    takes_write.otherwise(aw.valid & w.valid & !takes_write & !responds);
+    responds.when(takes_write, 1).when(b.ready, 0);
+    aw.ready.drive(takes_write);
+    w.ready.drive(takes_write);
+    b.valid.drive(responds);
+    // Half a register is never meant, so it is refused with SLVERR.
+    let is_whole = w.data.strb.equals(Signal::ones(4)).named("is_whole_word");
+    b.data.resp.drive(concat([Signal::low(), (!is_whole).held("write_is_refused", takes_write)]));
+    let write = Access {
+        valid: (takes_write & is_whole).pulse("write_valid"),
+        offset: aw.data.addr.held("write_offset", takes_write),
+    };
+    (write, w.data.data.held("write_data", takes_write))
+}
+
+fn reads(ReadChannels { ar, r }: ReadChannels, data: Signal) -> Access {
+    let [is_idle, responds] = [Signal::state("read_is_idle", 1, 1), Signal::flag("has_read_response")];
+    let takes_read = (ar.valid & is_idle).pulse("takes_read");
+    let read = Access { valid: takes_read.pulse("read_valid"), offset: ar.data.addr.held("read_offset", takes_read) };
+    let has_data = read.valid.pulse("has_read_data");
+    is_idle.when(r.is_taken(), 1).when(ar.valid, 0);
+    responds.when(has_data, 1).when(r.is_taken(), 0);
+    ar.ready.drive(takes_read);
+    r.valid.drive(responds);
+    r.data.data.drive(data.held("read_data", has_data));
+    r.data.resp.drive(Signal::zero(2));
+    read
 }

@@ -1,29 +1,68 @@
-//! The AR and R channels. Reads run ahead of the buffers, against room in one FIFO, so RREADY never falls.
+//! The AR and R channels.
+//!
+//! A small tile is shorter than the memory's latency, so reads run ahead of the buffers, into a FIFO. A burst is
+//! requested only if that FIFO has room for all of it, which is why RREADY never falls.
 
 use tilewright_design::Design;
+use tilewright_rtl::{Flow, Signal, Stream, bundle};
 
-use super::port::read_answers;
-use super::requests::{admit, issue};
-use super::{Run, Stop, Traffic};
-use crate::rtl::Signal;
-use crate::stream::Stream;
+use super::axi::{Address, ReadChannels, tie_off};
+use super::bursts::Run;
+use super::outstanding::{ChannelStatus, Responses, Stop, admit};
+use crate::costs::{BurstCosts, ReadCosts};
 
-/// Returns the words of `bursts`, in order.
-pub(crate) fn read_channels(bursts: Stream<Run>, stop: Stop, design: &Design) -> (Stream<Signal>, Traffic) {
-    let depth = design.bus.read_ahead;
+bundle! {
+    pub(crate) struct Word {
+        data: Signal,
+    }
+}
+
+pub(crate) struct Reads {
+    /// The words of all bursts, in order.
+    pub words: Stream<Word>,
+    pub status: ChannelStatus,
+    /// `row_to_admission` counts from the start of the stream of bursts.
+    pub burst_costs: BurstCosts,
+    pub costs: ReadCosts,
+}
+
+/// Reads `bursts`. The tag of each is what the status reports if it fails.
+pub(crate) fn read_bursts(bursts: Stream<Run<Signal>>, port: ReadChannels, stop: Stop, design: &Design) -> Reads {
     let has_credit = Signal::flag("has_credit");
     let bursts = bursts.stage("request").gate("credited", has_credit);
-    let (is_requested, extra_words) = (bursts.is_taken(), bursts.data.extra_words);
+    let requests = Flow::new(bursts.is_taken(), bursts.data.extra_words);
 
-    let (answers, data) = read_answers(design);
-    let (bursts, traffic) = admit(bursts, &answers, stop, design);
-    issue("ar", bursts.skid("next_ar").stage("ar"), design);
-    let words = Stream::new("r", answers.valid, data).fifo("read_ahead", depth);
+    let responses = Responses::register("r", port.r);
+    let (bursts, status) = admit(bursts, &responses, stop, design);
+    let admission = bursts.depth();
+    let addresses = bursts.skid("next_ar").stage("ar");
+    let burst_costs = BurstCosts {
+        row_to_admission: admission,
+        admission_to_address: addresses.depth() - admission,
+        response_to_admission: responses.to_admission(),
+    };
+    addresses.map(|burst| Address::burst(burst.word, burst.extra_words, design)).connect_to(port.ar);
 
+    let (depth, purpose) = (design.bus.read_ahead, "Holds the words that have been read until their buffer is free.");
+    let words = responses.flow.map(|response| Word { data: response.data }).fifo("read_ahead", purpose, depth);
+
+    // Subtracting the complement adds the extra words and the first in one carry chain.
     let requested = Signal::state("words_requested", depth.ilog2() + 1, 0);
-    requested.when(is_requested, requested - !extra_words.resize(requested.width()));
-    let used = Signal::counter("words_used", requested.width(), words.is_taken().pulse("word_used"));
+    requested.when(requests.valid, requested - !requests.data.resize(requested.width()));
+    let takes = Flow::new(words.is_taken(), ()).stage("word_used");
+    let used = Signal::counter("words_used", requested.width(), takes.valid);
     // The flag is a cycle old, so two bursts can pass on it.
-    has_credit.otherwise((requested - used).under((depth - 2 * design.bus.max_burst).into()));
-    (words, traffic)
+    let credit_words = depth - 2 * design.bus.max_burst;
+    has_credit.otherwise((requested - used).named("words_on_credit").under(credit_words.into()));
+
+    // After `takes` come the counter and the flag.
+    let costs = ReadCosts { beat_to_uop: words.depth().latency, credit_words, credit_return: takes.latency() + 2 };
+    Reads { words, status, burst_costs, costs }
+}
+
+/// A design without inputs has the whole port all the same.
+pub(crate) fn idle_reads(port: ReadChannels, design: &Design) -> ChannelStatus {
+    tie_off(port.ar, Address::burst(Signal::empty(), Signal::empty(), design));
+    port.r.into_flow();
+    ChannelStatus::idle()
 }

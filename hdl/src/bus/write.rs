@@ -1,46 +1,102 @@
 //! The AW, W and B channels. Neither AW nor W waits for the other.
+//!
+//! ```text
+//! bursts ─ admit ─┬─ FIFO ─▶ AW
+//!                 └─ a credit for each beat ─▶ (the caller makes the beat) ─▶ FIFO ─▶ W
+//! ```
+//!
+//! A credit is a slot in the FIFO before W, so the path that makes the data need never stall.
 
 use tilewright_design::Design;
+use tilewright_rtl::{Bundle, Flow, Ring, Signal, Stream, bundle};
 
-use super::port::{write_answers, write_data_channel};
-use super::requests::{admit, issue};
-use super::{Run, Stop, Traffic, write_depth};
-use crate::rtl::{Signal, bundle};
-use crate::stream::{Ring, Stream};
+use super::axi::{Address, WriteChannels, WriteData, tie_off};
+use super::bursts::Run;
+use super::outstanding::{ChannelStatus, Responses, Stop, admit};
+use crate::costs::{BurstCosts, WriteCosts};
+
+/// The depth at which a FIFO is one rank of LUT RAM.
+const SHALLOW: u32 = 16;
 
 bundle! {
-    pub(crate) struct WriteBeat {
-        data: Signal,
-        strobes: Signal,
-        is_last: Signal,
+    /// Leave to send one beat.
+    pub(crate) struct Credit {
+        ends_burst: Signal,
     }
 }
 
-/// Issues `bursts`, whose data must be at hand: a burst, once issued, waits for nothing but the bus.
+bundle! {
+    struct Length {
+        extra_beats: Signal,
+    }
+}
+
+/// The half of [`write_bursts`] that waits for the data.
+pub(crate) struct DataChannel {
+    port: Stream<WriteData>,
+    reserved: Ring,
+    status: ChannelStatus,
+    costs: WriteCosts,
+}
+
+/// The exporter's FIFOs need hold no more than the beats that can be outstanding.
+pub(crate) fn write_depth(design: &Design) -> u32 {
+    (design.bus.outstanding * design.bus.max_burst).min(SHALLOW)
+}
+
+/// Issues `bursts`, whose data must be at hand: a burst, once issued, waits for nothing but the bus. The tag of each is
+/// what the status reports if it fails. The costs' `row_to_admission` counts from the start of `bursts`.
 ///
-/// `supply` gets a ticket for each word of those bursts, high for a burst's last, and answers each that it takes with
-/// a valid beat. Taking a ticket reserves room for the beat, so the path between them need never stall.
-pub(crate) fn write_channels(
-    bursts: Stream<Run>,
+/// The caller answers each credit that it takes with one beat, any fixed number of cycles later.
+pub(crate) fn write_bursts(
+    bursts: Stream<Run<Signal>>,
+    port: WriteChannels,
     stop: Stop,
     design: &Design,
-    supply: impl FnOnce(Stream<Signal>) -> (Signal, WriteBeat),
-) -> Traffic {
-    let (bursts, traffic) = admit(bursts, &write_answers(), stop, design);
-    let [addresses, lengths] = bursts.fork(["address", "length"]);
+) -> (Stream<Credit>, DataChannel, BurstCosts) {
+    let (responses, depth) = (Responses::register("b", port.b), write_depth(design));
+    let (bursts, status) = admit(bursts, &responses, stop, design);
+    let admission = bursts.depth();
+    let [addresses, lengths] = bursts.fork(["to_addresses", "to_lengths"]);
+
     // W may run ahead by this FIFO's depth, so a burst that waited for the memory's limit ends soon after it is taken.
-    issue("aw", addresses.map(Run::untagged).fifo("addresses", write_depth(design)), design);
+    let purpose = "Holds the bursts that AW has yet to take.";
+    let addresses = addresses.map(|burst| burst.map_tag(|_| ())).fifo("addresses", purpose, depth);
+    let burst_costs = BurstCosts {
+        row_to_admission: admission,
+        admission_to_address: addresses.depth() - admission,
+        response_to_admission: responses.to_admission(),
+    };
+    addresses.map(|burst| Address::burst(burst.word, burst.extra_words, design)).connect_to(port.aw);
 
-    let lengths = lengths.map(|burst| burst.extra_words).skid("length");
-    let extra_beats = lengths.data;
-    let reserved = Ring::new("reserved", write_depth(design));
-    let tickets =
-        lengths.repeat("beat", extra_beats, (), |_, ()| ()).map(|turn| turn.is_last).gate("ticket", reserved.has_room);
-    reserved.push.drive(tickets.is_taken());
+    let lengths = lengths.map(|burst| Length { extra_beats: burst.extra_words }).skid("length");
+    let (extra_beats, reserved) = (lengths.data.extra_beats, Ring::new("reserved", depth));
+    let beats = lengths.repeat("beat", extra_beats, (), |_, ()| ());
+    let credits = beats.map(|beat| Credit { ends_burst: beat.is_last }).gate("credit", reserved.has_room);
+    reserved.push.drive(credits.is_taken());
 
-    let (valid, beat) = supply(tickets);
-    let beats = Stream::new("w", valid, beat).fifo("write_behind", write_depth(design));
-    beats.ready.drive(write_data_channel(beats.valid, &beats.data));
-    reserved.pop.drive(beats.is_taken().pulse("was_sent"));
-    Traffic { beat: reserved.pop, ..traffic }
+    let costs =
+        WriteCosts { admission_to_credit: credits.depth() - admission, credits: depth, ..WriteCosts::default() };
+    (credits, DataChannel { port: port.w, reserved, status, costs }, burst_costs)
+}
+
+impl DataChannel {
+    /// Sends `beats`, whose latency counts from their credits.
+    pub fn send(self, beats: Flow<WriteData>) -> (ChannelStatus, WriteCosts) {
+        let beats = beats.fifo("write_behind", "Holds the beats that W has yet to take.", self.costs.credits);
+        let (credit_to_beat, sent) = (beats.depth().latency, Flow::new(beats.is_taken(), ()).stage("sent"));
+        beats.connect_to(self.port);
+        self.reserved.pop.drive(sent.valid);
+        let costs = WriteCosts { credit_to_beat, credit_return: sent.latency() + Ring::FLAG_LATENCY, ..self.costs };
+        (ChannelStatus { beat: sent.valid, ..self.status }, costs)
+    }
+}
+
+/// A design without outputs has the whole port all the same.
+pub(crate) fn idle_writes(port: WriteChannels, design: &Design) -> ChannelStatus {
+    let zeros = port.w.data.map("", &mut |_, wire| Signal::zero(wire.width()));
+    tie_off(port.aw, Address::burst(Signal::empty(), Signal::empty(), design));
+    tie_off(port.w, zeros);
+    port.b.into_flow();
+    ChannelStatus::idle()
 }

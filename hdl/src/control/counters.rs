@@ -1,9 +1,9 @@
 //! The performance counters.
 
 use tilewright_model::registers::Counter;
+use tilewright_rtl::{Signal, module, with_reset};
 
-use super::Jobs;
-use crate::rtl::{Signal, module, with_reset};
+use super::jobs::Jobs;
 
 /// What there is to count in a cycle.
 pub(crate) struct Events {
@@ -23,7 +23,7 @@ pub(crate) struct Counts {
 }
 
 pub(crate) fn count(events: &Events, jobs: Jobs, bits: u32) -> Counts {
-    module("counters", || {
+    module("counters", "Counts the events of the running job, and keeps the counts of the last two.", || {
         let live = Vec::from_iter(Counter::ALL.iter().map(|counter| {
             let event = match counter {
                 Counter::Cycles => Signal::high(),
@@ -36,7 +36,7 @@ pub(crate) fn count(events: &Events, jobs: Jobs, bits: u32) -> Counts {
                 Counter::ExportStallCycles => !events.kernel_busy & !events.lacks_input & events.lacks_output,
             };
             // The cycles before `load` and after `finish` belong to the job too.
-            let initial = if *counter == Counter::Cycles { UNCOUNTED_CYCLES } else { 0 };
+            let initial = if *counter == Counter::Cycles { u64::from(Jobs::CYCLES_AROUND) } else { 0 };
             let count = with_reset(jobs.load, || Signal::state(&counter.name(), bits, initial));
             count.when(event, count + 1)
         }));
@@ -52,6 +52,3 @@ pub(crate) fn count(events: &Events, jobs: Jobs, bits: u32) -> Counts {
         Counts { progress: live[Counter::Tiles as usize], banks: [bank("even", !is_odd), bank("odd", is_odd)] }
     })
 }
-
-/// From the handshake of the start command to the cycle after `load`, and from `finish` to the interrupt.
-const UNCOUNTED_CYCLES: u64 = 6;

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use tilewright_model::descriptor::{AxisField, Field, OperandField, WalkField};
-use tilewright_model::{Card, Fill};
+use tilewright_model::{Card, Direction, Fill};
+use tilewright_rtl::{Signal, any, concat, module, select};
 
-use crate::bus::lite::RegisterBus;
-use crate::rtl::{Signal, any, concat, module, select, with_reset};
+use crate::bus::RegisterBus;
 
 /// The running job's descriptor. A field that the card lacks reads as no bits.
 pub(crate) struct Descriptor<'a> {
@@ -17,8 +17,8 @@ pub(crate) struct Descriptor<'a> {
 }
 
 impl<'a> Descriptor<'a> {
-    /// Takes the host's copy in cycles with `load`. `reset` is the engine's.
-    pub fn new(card: &'a Card, bus: &RegisterBus, reset: Signal, load: Signal) -> Self {
+    /// Takes the host's copy in cycles with `load`.
+    pub fn new(card: &'a Card, bus: &RegisterBus, load: Signal) -> Self {
         let register = |field: Field| {
             let (name, bits) = (field.name(card), field.bits(card));
             let halves = (0..bits.div_ceil(32)).map(|half| {
@@ -26,29 +26,32 @@ impl<'a> Descriptor<'a> {
                 let name = format!("next_{name}{}", ["", "_high"][half as usize]);
                 // A driver that is older than this field never writes it.
                 let register = match field {
-                    Field::Walk { field: WalkField::MirrorSize, .. } => {
-                        with_reset(reset, || Signal::state(&name, data.width(), 0))
-                    }
+                    Field::Walk { field: WalkField::MirrorSize, .. } => Signal::state(&name, data.width(), 0),
                     _ => Signal::register(&name, data.width()),
                 };
                 register.when(bus.write.hits(field.offset() + 4 * half), data)
             });
             (field, concat(halves))
         };
-        module("job", || {
-            let next = BTreeMap::from_iter(Field::all(card).into_iter().map(register));
-            let is_empty = |axis| next[&Field::Axis { axis, field: AxisField::LastSize }].is(0);
-            let running = |(&field, next): (&Field, &Signal)| (field, next.held(&field.name(card), load).steady());
-            Self {
-                card,
-                next_is_empty: any((0..card.rank()).map(is_empty)).delayed("next_is_empty"),
-                fields: next.iter().map(running).collect(),
-            }
-        })
+        module(
+            "job",
+            "The descriptor, twice: the copy that the host writes, and the one that the running job reads.",
+            || {
+                let next = BTreeMap::from_iter(Field::all(card).into_iter().map(register));
+                let is_empty = |axis| next[&Field::Axis { axis, field: AxisField::LastSize }].is(0);
+                let running =
+                    |(&field, next): (&Field, &Signal)| (field, next.held(&field.name(card), load).quasi_static());
+                Self {
+                    card,
+                    next_is_empty: any((0..card.rank()).map(is_empty)).delayed("next_is_empty"),
+                    fields: next.iter().map(running).collect(),
+                }
+            },
+        )
     }
 
     fn get(&self, field: Field) -> Signal {
-        self.fields.get(&field).copied().unwrap_or_else(|| Signal::zero(0))
+        self.fields.get(&field).copied().unwrap_or_else(Signal::empty)
     }
 
     pub fn axis(&self, axis: usize, field: AxisField) -> Signal {
@@ -82,6 +85,11 @@ impl<'a> Descriptor<'a> {
         pitch.resize(self.card.buffer_address_bits(named))
     }
 
+    /// `value` of the input whose number is `index`.
+    pub fn of_input(&self, index: Signal, value: impl Fn(usize) -> Signal) -> Signal {
+        select(index, self.card.operands_going(Direction::Input).map(|(input, _)| value(input)))
+    }
+
     /// Whether any input's padding repeats its tensor.
     pub fn mirrors(&self) -> bool {
         self.card.operands.iter().any(|operand| operand.padding.mirrors())
@@ -99,7 +107,7 @@ impl<'a> Descriptor<'a> {
     /// The word at `address` of a buffer that holds nothing but the operand's fill.
     pub fn fill_word(&self, operand: usize, address: Signal) -> Signal {
         let (fill, word_bits) = (self.fill(operand), 8 * self.card.word_bytes);
-        let repeated = concat((0..word_bits.div_ceil(fill.width())).map(|_| fill));
-        select(address.resize(1), &Vec::from_iter(repeated.chunks(word_bits)))
+        let repeated = fill.replicate(word_bits.div_ceil(fill.width()));
+        select(address.resize(1), repeated.chunks(word_bits))
     }
 }

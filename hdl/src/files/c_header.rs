@@ -4,7 +4,7 @@ use tilewright_design::Design;
 use tilewright_model::map::{self, Entry};
 use tilewright_model::registers::{Fault, MAGIC, VERSION};
 
-use super::banner;
+use super::banner::banner;
 
 /// A header whose macros all start with the design's name.
 pub fn c_header(design: &Design) -> String {

@@ -2,7 +2,7 @@
 
 use tilewright_design::Design;
 
-use super::banner;
+use super::banner::banner;
 
 /// A core of the files `verilog`, which read the files `data`. Its `lint` target adds `models` of AMD's cores.
 /// Every file name is made of a design's names, so none needs quoting.

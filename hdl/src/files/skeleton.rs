@@ -3,7 +3,7 @@
 use tilewright_design::{Attachment, Design, Interface, Kernel};
 use tilewright_model::{Direction, Element, Format, Operand};
 
-use super::banner;
+use super::banner::banner;
 
 /// The function's signature, pragmas and loop nest, if the design's interface is `hls`.
 pub fn hls_skeleton(design: &Design) -> Option<String> {

@@ -3,7 +3,7 @@
 use tilewright_design::Design;
 use tilewright_model::map::{self, Access, Entry};
 
-use super::banner;
+use super::banner::banner;
 
 /// An `addrmap` with the design's name. Every name is escaped, since a user's could be a keyword.
 pub fn system_rdl(design: &Design) -> String {

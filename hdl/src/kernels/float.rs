@@ -4,8 +4,7 @@
 //! make is the positive quiet one.
 
 use tilewright_design::{FloatCore, FloatOperation};
-
-use crate::rtl::{Bundle, Signal, bundle, concat};
+use tilewright_rtl::{Bundle, Signal, bundle, concat};
 
 /// Guard, round and sticky.
 const LOW_BITS: u32 = 3;
@@ -41,7 +40,7 @@ impl Pipeline {
     fn cut<T: Bundle>(&mut self, name: &str, value: T) -> T {
         let here = self.registers / self.cuts;
         (self.registers, self.cuts) = (self.registers - here, self.cuts - 1);
-        (0..here).fold(value, |value, _| value.held(name, self.enable))
+        (1..=here).fold(value.named(name), |value, stage| value.staged(&format!("{name}{stage}"), self.enable))
     }
 }
 
@@ -60,6 +59,28 @@ bundle! {
         significand: Signal,
         is_infinite: Signal,
         is_nan: Signal,
+    }
+}
+
+bundle! {
+    struct Sorted {
+        large: Float,
+        small: Float,
+    }
+}
+
+bundle! {
+    /// A number on its way to the result, with what the next stage needs beside it.
+    struct Partial<T> {
+        float: Float as "",
+        with: T,
+    }
+}
+
+bundle! {
+    struct Addend {
+        aligned: Signal,
+        subtracts: Signal,
     }
 }
 
@@ -87,11 +108,11 @@ impl Format {
         let (fraction, half) =
             (float.significand.bits(dropped..float.significand.width() - 1), float.significand.bit(dropped - 1));
         let rounds_up = half & (fraction.bit(0) | float.significand.bits(0..dropped - 1).any());
-        let (float, rounded) =
-            pipeline.cut("rounded", (float.clone(), concat([fraction, float.exponent]).plus(rounds_up)));
+        let with = concat([fraction, float.exponent]).plus(rounds_up);
+        let Partial { float, with: rounded } = pipeline.cut("rounded", Partial { float, with });
 
         let exponent = rounded.above_bit(self.fraction_bits());
-        let is_zero = !float.significand.top_bit() | exponent.top_bit() | !exponent.any();
+        let is_zero = (!float.significand.top_bit() | exponent.top_bit() | !exponent.any()).named("is_zero");
         let is_infinite = float.is_infinite | (!is_zero & !exponent.under((1 << self.exponent_bits) - 1));
         let special = |top_of_fraction| {
             concat([Signal::zero(self.fraction_bits() - 1), top_of_fraction, Signal::ones(self.exponent_bits)])
@@ -102,44 +123,48 @@ impl Format {
     }
 
     fn add(self, a: Signal, b: Signal, mut pipeline: Pipeline) -> Signal {
-        let b_is_larger = a.resize(self.bits - 1).below(b.resize(self.bits - 1));
-        let (large, small) =
-            pipeline.cut("sorted", (self.unpack(b_is_larger.mux(b, a)), self.unpack(b_is_larger.mux(a, b))));
+        let b_is_larger = a.resize(self.bits - 1).below(b.resize(self.bits - 1)).named("b_is_larger");
+        let [large, small] =
+            [(b, a, "larger"), (a, b, "smaller")].map(|(b, a, name)| self.unpack(b_is_larger.mux(b, a).named(name)));
+        let Sorted { large, small } = pipeline.cut("sorted", Sorted { large, small });
 
         let width = large.significand.width() + LOW_BITS;
-        let distance = large.exponent - small.exponent;
-        let shifted = concat([Signal::zero(width + LOW_BITS), small.significand]).shifted_down(distance);
+        let distance = (large.exponent - small.exponent).named("exponent_distance");
+        let shifted =
+            concat([Signal::zero(width + LOW_BITS), small.significand]).shift_right(distance).named("shifted");
         let is_inexact = distance.under(width.into()).mux(shifted.bits(0..width).any(), small.significand.any());
         let aligned = shifted.above_bit(width) | is_inexact.resize(width);
         let subtracts = large.sign ^ small.sign;
         let is_nan = large.is_nan | (large.is_infinite & small.is_infinite & subtracts);
-        let (large, (aligned, subtracts)) =
-            pipeline.cut("aligned", (Float { is_nan, ..large }, (aligned.resize(width + 1), subtracts)));
+        let with = Addend { aligned: aligned.resize(width + 1), subtracts };
+        let Partial { float: large, with: Addend { aligned, subtracts } } =
+            pipeline.cut("aligned", Partial { float: Float { is_nan, ..large }, with });
 
         let widened = concat([Signal::zero(LOW_BITS), large.significand, Signal::low()]);
         let significand = subtracts.mux(widened - aligned, widened + aligned);
-        let (mut sum, subtracts) =
-            pipeline.cut("sum", (Float { significand, exponent: large.exponent + 1, ..large }, subtracts));
+        let float = Float { significand, exponent: large.exponent + 1, ..large };
+        let Partial { float: mut sum, with: subtracts } = pipeline.cut("sum", Partial { float, with: subtracts });
         // Opposites cancel to a positive zero.
         sum.sign = sum.sign & (!subtracts | sum.significand.any());
         let mut zeros = Vec::new();
         for bit in (0..=width.ilog2()).rev() {
             let kept = width + 1 - (1 << bit);
             zeros.insert(0, !sum.significand.above_bit(kept).any());
-            sum.significand =
-                zeros[0].mux(concat([Signal::zero(1 << bit), sum.significand.bits(0..kept)]), sum.significand);
+            sum.significand = zeros[0]
+                .mux(concat([Signal::zero(1 << bit), sum.significand.bits(0..kept)]), sum.significand)
+                .named(&format!("normalized_by{}", 1 << bit));
         }
-        let (sum, zeros) = pipeline.cut("normal", (sum, concat(zeros)));
+        let Partial { float: sum, with: zeros } = pipeline.cut("normal", Partial { float: sum, with: concat(zeros) });
         self.pack(Float { exponent: sum.exponent - zeros.resize(sum.exponent.width()), ..sum }, pipeline)
     }
 
     fn multiply(self, a: Signal, b: Signal, mut pipeline: Pipeline) -> Signal {
-        let (a, b) = (self.unpack(a), self.unpack(b));
+        let (a, b) = (self.unpack(a).named("a"), self.unpack(b).named("b"));
         let (width, is_infinite) = (a.significand.width(), a.is_infinite | b.is_infinite);
         let product = Float {
             sign: a.sign ^ b.sign,
             exponent: a.exponent + b.exponent - ((1 << (self.exponent_bits - 1)) - 1),
-            significand: Signal::zero(0),
+            significand: Signal::empty(),
             is_infinite,
             is_nan: a.is_nan | b.is_nan | (is_infinite & !(a.significand.top_bit() & b.significand.top_bit())),
         };
@@ -147,21 +172,22 @@ impl Format {
         let halves =
             |whole: Signal| [whole.bits(0..width / 2), whole.above_bit(width / 2)].map(|half| half.resize(width + 1));
         let parts = halves(a.significand).into_iter().flat_map(|a| halves(b.significand).map(|b| a * b));
-        let (product, parts) = pipeline.cut("parts", (product, Vec::from_iter(parts)));
+        let Partial { float: product, with: parts } =
+            pipeline.cut("parts", Partial { float: product, with: Vec::from_iter(parts) });
 
         let weighted = parts
             .iter()
             .zip([0, 1, 1, 2])
             .map(|(&part, halves)| concat([Signal::zero(halves * (width / 2)), part]).resize(2 * width));
-        let (product, whole) =
-            pipeline.cut("product", (product, weighted.fold(Signal::zero(2 * width), |sum, part| sum + part)));
+        let with = weighted.fold(Signal::zero(2 * width), |sum, part| sum + part);
+        let Partial { float: product, with: whole } = pipeline.cut("product", Partial { float: product, with });
         let significand = whole.top_bit().mux(whole, concat([Signal::low(), whole.bits(0..2 * width - 1)]));
         self.pack(Float { significand, exponent: product.exponent.plus(whole.top_bit()), ..product }, pipeline)
     }
 
     /// Bits 3, 4 and 5 of `operation` ask for less, equal and greater. With none, it asks for unordered.
     fn compare(self, a: Signal, b: Signal, operation: Signal) -> Signal {
-        let (a, b) = (self.unpack(a), self.unpack(b));
+        let (a, b) = (self.unpack(a).named("a"), self.unpack(b).named("b"));
         // A number whose order is that of the floats, with both zeros alike.
         let rank = |float: &Float| {
             let magnitude = concat([float.significand, float.exponent]);

@@ -5,48 +5,31 @@ mod copy;
 pub(crate) mod float;
 
 use tilewright_design::{Builtin, Interface, VerilogKernel};
-use tilewright_model::Card;
+use tilewright_rtl::{Instance, Signal, all, module};
 
-use crate::Sweep;
-use crate::rtl::{Instance, Signal, all, module};
-use crate::socket::{Access, Attached, KernelPins, Socket, hls, memory, stream, window};
+use crate::scratchpad::KernelPort;
+use crate::socket::{Access, AttachedKernel, KernelPins, Socket, hls, memory, stream, window};
 
 /// The name of the instance of a user's kernel.
 pub(crate) const INSTANCE: &str = "kernel";
 
-pub(crate) fn builtin(socket: &Socket, builtin: Builtin, lanes: u32) -> Attached {
+pub(crate) fn builtin(socket: &Socket, builtin: Builtin, lanes: u32) -> AttachedKernel {
     let card = socket.job.card;
     match builtin {
         Builtin::Instant => instant(socket),
         Builtin::Copy => copy::copy(socket),
-        Builtin::Square => {
-            window::attach(socket, lanes, arithmetic::SQUARE_LATENCY, |windows| arithmetic::square(card, windows))
-        }
-        Builtin::Cross => {
-            window::attach(socket, lanes, arithmetic::CROSS_LATENCY, |windows| arithmetic::cross(card, windows))
-        }
+        Builtin::Square => window::attach(socket, lanes, |windows| arithmetic::square(card, windows)),
+        Builtin::Cross => window::attach(socket, lanes, |windows| arithmetic::cross(card, windows)),
     }
 }
 
-pub(crate) fn pace(card: &Card, builtin: Builtin, lanes: u32) -> Option<Sweep> {
-    match builtin {
-        Builtin::Instant => None,
-        Builtin::Copy => Some(copy::pace(card)),
-        Builtin::Square => Some(window::pace(card, lanes, arithmetic::SQUARE_LATENCY)),
-        Builtin::Cross => Some(window::pace(card, lanes, arithmetic::CROSS_LATENCY)),
-    }
-}
-
-pub(crate) fn verilog(socket: &Socket, kernel: &VerilogKernel) -> Attached {
-    let overrides = Vec::from_iter(kernel.parameters.iter().map(|(name, value)| format!(".{name}({value})")));
-    let module =
-        if overrides.is_empty() { kernel.top.clone() } else { format!("{} #({})", kernel.top, overrides.join(", ")) };
-    let instance = Instance::new(INSTANCE, &module);
+pub(crate) fn verilog(socket: &Socket, kernel: &VerilogKernel) -> AttachedKernel {
+    let instance = Instance::new(INSTANCE, &kernel.top, &kernel.parameters);
     let pins = KernelPins::new(&instance, &kernel.wiring, socket);
     match &kernel.interface {
         Interface::Memory => memory::attach(socket, &pins),
         Interface::Window { lanes, latency } => {
-            window::attach(socket, *lanes, *latency, |windows| window::connect(&pins, socket.job.card, windows))
+            window::attach(socket, *lanes, |windows| window::connect(&pins, socket.job.card, windows, *latency))
         }
         Interface::Stream => stream::attach(socket, &pins),
         Interface::Hls { arrays, allows_stray_reads } => hls::attach(socket, &pins, arrays, *allows_stray_reads),
@@ -54,17 +37,16 @@ pub(crate) fn verilog(socket: &Socket, kernel: &VerilogKernel) -> Attached {
 }
 
 /// Holds a tile of every operand for one cycle, so that no output leaves before its input has come.
-fn instant(socket: &Socket) -> Attached {
+fn instant(socket: &Socket) -> AttachedKernel {
     let offers = socket.offers();
-    let access = module("kernel", || {
-        let acquire = all(offers.iter().map(|offer| offer.available)).named("acquire");
-        Access::writing(
-            acquire,
-            acquire.pulse("releases"),
-            Signal::low(),
-            Signal::zero(0),
-            Signal::zero(8 * socket.job.card.word_bytes),
-        )
-    });
-    Attached { needs_initializer: true, ..Attached::new(&offers, vec![access; offers.len()]) }
+    let access =
+        module("kernel", "The built-in `instant`: it takes each step's tiles, and gives them straight back.", || {
+            let acquire = all(offers.iter().map(|offer| offer.available)).named("acquire");
+            let zeros = Signal::zero(8 * socket.job.card.word_bytes);
+            Access {
+                acquire,
+                port: KernelPort::writing(acquire.pulse("releases"), Signal::low(), Signal::empty(), zeros),
+            }
+        });
+    AttachedKernel::new(&offers, vec![access; offers.len()], Vec::new()).with_initializer()
 }

@@ -1,36 +1,54 @@
-//! The RAMs behind the buffers, and the ports that are steered among them.
+//! The RAMs behind the buffers, and the multiplexers that steer their users among them.
 
 use tilewright_model::{Card, Route, bits_for};
+use tilewright_rtl::{Bundle, Ram, RamStyle, Signal, any, bundle, concat, one_hot};
 
-use crate::rtl::{Ram, RamStyle, Signal, any, concat, one_hot};
+bundle! {
+    /// What a user asks of the buffer that it is on.
+    pub(super) struct Request {
+        /// A bit for each lane that is written, or one that asks for a read.
+        enables: Signal,
+        address: Signal,
+        data: Signal,
+        /// The user moves on to the next buffer after this cycle.
+        ends_tile: Signal,
+    }
+}
 
 /// One user of an operand's buffers.
-pub(super) struct Port {
-    /// A bit for each lane that is written, or one that asks for a read.
-    pub enables: Signal,
-    pub word: Signal,
-    pub data: Signal,
-    pub ends_tile: Signal,
-    /// For each buffer of the rotation, whether the port is on it.
+pub(super) struct User {
+    name: String,
+    pub request: Request,
+    /// For each buffer of the rotation, whether the user is on it.
     pub is_on: Vec<Signal>,
 }
 
 /// The users of one operand's buffers, in the order in which a tile meets them.
 pub(super) struct Users {
-    pub initializer: Option<Port>,
-    pub producer: Port,
-    pub read_back: Option<Port>,
-    pub consumer: Port,
+    pub initializer: Option<User>,
+    pub producer: User,
+    /// A kernel may read an output that it has written.
+    pub read_back: Option<User>,
+    pub consumer: User,
 }
 
-/// A bit for each buffer of `route`. One is set, and it moves round with `advance`.
-pub(super) fn rotate(route: &Route, name: &str, advance: Signal) -> Vec<Signal> {
-    let count = route.buffers.len() as u32;
-    if count == 1 {
-        return vec![Signal::high()];
+impl User {
+    pub fn new(name: &str, route: &Route, request: Request) -> Self {
+        let (count, request) = (route.buffers.len() as u32, request.named(name));
+        if count == 1 {
+            return Self { name: name.into(), request, is_on: vec![Signal::high()] };
+        }
+        let places = Signal::state(name, count, 1);
+        places.when(request.ends_tile, concat([places.top_bit(), places.bits(0..count - 1)]));
+        Self { name: name.into(), request, is_on: places.chunks(1).collect() }
     }
-    let places = Signal::state(name, count, 1);
-    places.when(advance, concat([places.top_bit(), places.bits(0..count - 1)])).chunks(1).collect()
+
+    /// Its request as `buffer` gets it, which is at `place` in its rotation.
+    fn request_to(&self, buffer: usize, place: usize) -> Request {
+        let (enables, is_on) = (self.request.enables, self.is_on[place]);
+        let enables = (is_on.replicate(enables.width()) & enables).named(&format!("{}_{}", self.name, name(buffer)));
+        Request { enables, ..self.request }
+    }
 }
 
 pub(crate) fn name(buffer: usize) -> String {
@@ -38,45 +56,45 @@ pub(crate) fn name(buffer: usize) -> String {
 }
 
 /// Returns each buffer's read data.
-pub(super) fn buffers(card: &Card, routes: &[Route], users: &[Users], forgets: bool) -> Vec<Signal> {
+pub(super) fn buffers(card: &Card, routes: &[Route], users: &[Users], scrambles: bool) -> Vec<Signal> {
     let count = routes.iter().flat_map(|route| &route.buffers).max().map_or(0, |last| last + 1);
     let buffer = |buffer: usize| {
         let (mut depth, mut writers, mut readers) = (1, Vec::new(), Vec::new());
-        let mut forget = Signal::low();
+        let mut scramble = Signal::low();
         for (index, ((route, users), operand)) in routes.iter().zip(users).zip(&card.operands).enumerate() {
             let Some(place) = route.buffers.iter().position(|&own| own == buffer) else { continue };
+            let request = |user: &User| user.request_to(buffer, place);
             depth = depth.max(card.buffer_words(operand));
+            writers.extend([&users.producer].into_iter().chain(&users.initializer).map(request));
+            readers.extend([&users.consumer].into_iter().chain(&users.read_back).map(request));
             // In simplex, the next input is already on its way into a buffer when the exporter leaves it.
-            if forgets && route.freed_by >= index {
-                forget = forget | (users.consumer.ends_tile & users.consumer.is_on[place]);
+            if scrambles && route.freed_by >= index {
+                scramble = scramble | (users.consumer.request.ends_tile & users.consumer.is_on[place]);
             }
-            let on_this = |port| on(port, place);
-            writers.extend([Some(&users.producer), users.initializer.as_ref()].into_iter().flatten().map(on_this));
-            readers.extend([Some(&users.consumer), users.read_back.as_ref()].into_iter().flatten().map(on_this));
         }
-        // Two ports can point at one buffer while one of them waits for it, so the one that acts is chosen.
-        let chosen = |ports: &[(Signal, &Port)], field: &dyn Fn(&Port) -> Signal| {
-            one_hot(ports.iter().rev().map(|(enables, port)| (enables.any(), field(port))))
-        };
-        let address = |port: &Port| port.word.resize(bits_for(depth - 1));
-        let lanes = writers.iter().map(|(enables, _)| enables.width()).max().unwrap_or(1);
-        readers.retain(|(enables, _)| !enables.is_constant());
-        let ram = Ram {
-            depth,
-            style: RamStyle::Block,
-            write_lanes: writers.iter().fold(Signal::zero(lanes), |all, (enables, _)| all | enables.sign_extend(lanes)),
-            write_address: chosen(&writers, &address),
-            write_data: chosen(&writers, &|port| port.data),
-            read: any(readers.iter().map(|(enables, _)| *enables)),
-            read_address: if readers.is_empty() { Signal::zero(0) } else { chosen(&readers, &address) },
-            forget,
-        };
-        ram.build(&name(buffer))
+        readers.retain(|reader| !reader.enables.is_constant());
+        ram(depth, &writers, &readers, scramble)
+            .build(&name(buffer), "One buffer of the scratchpad, which holds a tile.")
     };
     (0..count).map(buffer).collect()
 }
 
-/// A port's enables for the buffer at `place` in its rotation, and the port.
-fn on(port: &Port, place: usize) -> (Signal, &Port) {
-    (port.is_on[place].sign_extend(port.enables.width()) & port.enables, port)
+fn ram(depth: u64, writers: &[Request], readers: &[Request], scramble: Signal) -> Ram {
+    // Two users can be on one buffer while one of them waits for it, so the one that acts is chosen.
+    let chosen = |requests: &[Request], field: &dyn Fn(&Request) -> Signal| {
+        one_hot(requests.iter().rev().map(|request| (request.enables.any(), field(request))))
+    };
+    let address = |request: &Request| request.address.resize(bits_for(depth - 1));
+    let lanes = writers.iter().map(|writer| writer.enables.width()).max().unwrap_or(1);
+    let each_lane = |writer: &Request| writer.enables.replicate(lanes / writer.enables.width());
+    Ram {
+        depth,
+        style: RamStyle::Block,
+        write_lanes: writers.iter().fold(Signal::zero(lanes), |all, writer| all | each_lane(writer)),
+        write_address: chosen(writers, &address),
+        write_data: chosen(writers, &|writer| writer.data),
+        read: any(readers.iter().map(|reader| reader.enables)),
+        read_address: if readers.is_empty() { Signal::empty() } else { chosen(readers, &address) },
+        scramble,
+    }
 }

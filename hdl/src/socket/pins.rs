@@ -1,9 +1,9 @@
 //! A kernel's ports, by what they are for.
 
 use tilewright_design::{Role, TileFact, Wiring};
+use tilewright_rtl::{Pins, Signal, clock};
 
-use super::Socket;
-use crate::rtl::{Pins, Signal, clock};
+use super::offer::Socket;
 use crate::walk::TileAxis;
 
 pub(crate) struct KernelPins<'a> {
@@ -18,7 +18,7 @@ impl<'a> KernelPins<'a> {
             match role {
                 Role::Clock => pins.send(&port.name, clock()),
                 Role::Reset => pins.send(&port.name, socket.reset),
-                Role::ResetLow => pins.send(&port.name, !socket.reset),
+                Role::ResetLow => pins.send(&port.name, (!socket.reset).named("kernel_reset_n")),
                 Role::Param(param) => pins.send(&port.name, socket.job.param(param)),
                 Role::High => pins.send(&port.name, Signal::ones(port.bits)),
                 Role::Low => pins.send(&port.name, Signal::zero(port.bits)),

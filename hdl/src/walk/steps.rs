@@ -1,17 +1,15 @@
-//! The one walker: it counts through a job's grid of tiles, in the job's loop order.
-//!
-//! A step takes three cycles, which leaves one for each comparison and addition.
-//! Tiles of fewer than three words are the only ones that this slows.
+//! The one walker: it counts through a job's grid of tiles, in the job's loop order, like an odometer.
 
 use tilewright_model::Operand;
 use tilewright_model::descriptor::AxisField;
+use tilewright_rtl::{Bundle, Signal, Stream, all, any, bundle, one_hot};
 
+use super::region::SEQUENCE_BITS;
 use crate::control::Descriptor;
-use crate::rtl::{Signal, all, any, bundle, one_hot};
-use crate::stream::Stream;
 
-/// No two stages are ever more than three tiles of one operand apart.
-pub(crate) const TURN_BITS: u32 = 2;
+/// One in which the step is offered, one in which the counters move, and one in which they are compared.
+/// Tiles of fewer words than this are the only ones that it slows.
+pub(crate) const STEP_CYCLES: u32 = 3;
 
 /// The current step. It and its cursors hold still while it is offered.
 pub(crate) struct Steps {
@@ -44,18 +42,21 @@ bundle! {
 
 /// Where a step stands in the life of one operand's tile, which may stay put for many steps.
 #[derive(Clone, Copy)]
-pub(crate) struct Stay {
+pub(crate) struct Lifetime {
+    /// The step before had another tile.
     pub begins: Signal,
+    /// The step after has another.
     pub ends: Signal,
-    /// The low bits of the number of the operand's tiles before this one.
-    pub turn: Signal,
+    /// The tile's sequence number among the operand's.
+    pub sequence: Signal,
 }
 
 impl Steps {
     pub fn new(job: &Descriptor) -> Stream<Self> {
         let valid = Signal::flag("step_valid");
-        let ready = Signal::wire("step_ready", 1);
-        let was_taken = (valid & ready).pulse("step_taken");
+        let steps = Stream::new("step", valid, ());
+        let is_taken = steps.is_taken();
+        let was_taken = is_taken.pulse("step_taken");
         let name = |axis: usize, what: &str| format!("{what}_{}", job.card.axes[axis].name);
         let is_last: Vec<_> = (0..job.card.rank()).map(|axis| Signal::register(&name(axis, "is_last"), 1)).collect();
 
@@ -64,8 +65,8 @@ impl Steps {
             let others = is_last.iter().enumerate().filter(|&(other, _)| other != axis);
             let is_due = all(others.map(|(other, &is_last)| is_last | !inner_axes.bit(other as u32)))
                 .named(&name(axis, "is_due"));
-            let moves = (valid & ready & is_due).pulse(&name(axis, "moves"));
-            let wraps = (valid & ready & is_due & is_last[axis]).pulse(&name(axis, "wraps"));
+            let moves = (is_taken & is_due).pulse(&name(axis, "moves"));
+            let wraps = (is_taken & is_due & is_last[axis]).pulse(&name(axis, "wraps"));
 
             let last_tile = job.axis(axis, AxisField::LastTile);
             let index = Signal::state(&name(axis, "index"), last_tile.width(), 0);
@@ -74,17 +75,13 @@ impl Steps {
             AxisStep { is_first, is_last: is_last[axis].otherwise(index.equals(last_tile)), is_due, moves, wraps }
         }));
 
-        let was_final = all(axes.iter().map(|axis| axis.wraps));
+        let was_final = all(axes.iter().map(|axis| axis.wraps)).named("step_was_final");
         let is_settling = Signal::state("step_settling", 1, 1).otherwise(was_taken & !was_final);
-        valid.when(is_settling, 1).when(ready, 0);
-        Stream {
-            valid,
-            ready,
-            data: Self { axes, is_finished: Signal::flag("is_finished").when(was_final, 1), was_taken },
-        }
+        valid.when(is_settling, 1).when(steps.ready, 0);
+        steps.map(|()| Self { axes, is_finished: Signal::flag("is_finished").when(was_final, 1), was_taken })
     }
 
-    pub fn stay(&self, operand: &Operand) -> Stay {
+    pub fn lifetime(&self, operand: &Operand) -> Lifetime {
         let name = |what: &str| format!("{}_{what}", operand.name);
         let (mut begins, mut ends) = (Signal::high(), Signal::high());
         if operand.axes.len() < self.axes.len() {
@@ -96,7 +93,7 @@ impl Steps {
             ends = (any(changes) | all(self.axes.iter().map(|axis| axis.is_last))).named(&name("ends"));
             begins = Signal::state(&name("begins"), 1, 1).when(self.was_taken, ends);
         }
-        Stay { begins, ends, turn: Signal::counter(&name("turn"), TURN_BITS, self.was_taken & ends) }
+        Lifetime { begins, ends, sequence: Signal::counter(&name("sequence"), SEQUENCE_BITS, self.was_taken & ends) }
     }
 
     /// The step as a kernel is told it.
@@ -140,7 +137,7 @@ impl Steps {
         if options.is_empty() {
             return first;
         }
-        let jump = one_hot(options).held(&format!("{name}_jump"), self.was_taken);
+        let jump = one_hot(options).staged(&format!("{name}_jump"), self.was_taken);
         let address = Signal::state(name, first.width(), first);
         address.when(self.was_taken.pulse(&format!("{name}_jumps")), address + jump)
     }

@@ -1,76 +1,118 @@
 //! The `window` interface: the kernel sees the neighbourhood of `lanes` elements, and answers `latency` cycles later.
 //!
-//! Each input tile is read once, in groups of `lanes` elements. Delay lines bring back the rows and planes before a
+//! Each input tile is read once, in groups of `lanes` elements. Line buffers bring back the rows and planes before a
 //! group, and a shift register the groups before it. Nothing stalls once a tile has begun.
 
 mod neighbours;
 
 use tilewright_design::{Pin, Role};
 use tilewright_model::{Card, Direction, Halo};
+use tilewright_rtl::{Flow, Interface, Module, Signal, all, bundle, module};
 
-use super::groups::{Geometry, Slot, gearbox, sweep};
-use super::{Attached, KernelPins, Socket};
-use crate::Sweep;
-use crate::rtl::{Signal, all, module};
+use super::attached::AttachedKernel;
+use super::groups::{Beat, Geometry, Swept, gearbox, sweep};
+use super::offer::{Access, Offer, Socket};
+use super::pins::KernelPins;
+use crate::scratchpad::KernelPort;
 
-/// What the kernel sees in one cycle.
-pub(crate) struct Windows {
-    /// A bit for each lane that holds an element of the tile.
-    pub valid: Signal,
-    /// The position of lane 0 on each axis.
-    pub position: Vec<Signal>,
-    /// For each input, `lanes` elements and their halo, in memory order from the lowest bits up.
-    pub inputs: Vec<Signal>,
+bundle! {
+    /// What the kernel sees in one cycle.
+    pub(crate) struct Windows {
+        /// A bit for each lane that holds an element of the tile.
+        lanes: Signal,
+        /// The position of lane 0 on each axis.
+        position: Vec<Signal>,
+        /// For each input, `lanes` elements and their halo, in memory order from the lowest bits up.
+        inputs: Vec<Signal> as "input",
+    }
 }
 
-/// `kernel` returns `lanes` elements for each output.
+/// `kernel` gives `lanes` elements for each output, with whatever latency it adds to the flow.
 pub(crate) fn attach(
     socket: &Socket,
     lanes: u32,
-    latency: u32,
-    kernel: impl FnOnce(&Windows) -> Vec<Signal>,
-) -> Attached {
+    kernel: impl FnOnce(Flow<Windows>) -> Flow<Vec<Signal>>,
+) -> AttachedKernel {
     let (card, offers) = (socket.job.card, socket.offers());
     let geometry = Geometry::of_window(card, lanes);
-    let mut accesses = Vec::new();
-    let (acquire, slot, windows) = module("window_reader", || {
-        let (origin, sizes) = offers[0].axes.iter().map(|axis| (axis.origin, axis.size)).unzip();
-        let (acquire, beats) = sweep(&geometry, all(offers.iter().map(|offer| offer.available)), origin, sizes, ());
-        let (valid, (beat, ())) = beats.take_when(Signal::high());
-        let issued = Slot { valid, beat };
-        let grouped = issued.after("read", gearbox::read_latency(&geometry));
-        let inputs = card.operands_going(Direction::Input).map(|(input, operand)| {
-            module(&operand.name, || {
-                let (access, group) = gearbox::read(&geometry, input, offers[input].read_data, acquire, &issued);
-                accesses.push(access);
-                neighbours::gather(&geometry, input, operand.halo, group, &grouped)
-            })
-        });
-        let (inputs, slot) = (inputs.collect(), grouped.after("gather", neighbours::latency(&geometry)));
-        let valid = (slot.has_group() & slot.beat.yields).mux(slot.beat.lanes, 0).named("valid");
-        (acquire, slot.clone(), Windows { valid, position: slot.beat.position, inputs })
+    let purpose = "Sweeps the tiles of the inputs, and gives the kernel the neighbourhood of each group of elements.";
+    let Reader { acquire, lead, mut ports, beats, windows } =
+        module("window_reader", purpose, || read(card, &geometry, &offers));
+
+    let results = kernel(windows);
+    let mut latency = results.latency();
+    module("window_writer", "Writes the kernel's results to the buffers of the outputs.", || {
+        beats.as_ports("in");
+        let beats = beats.align("result", results.latency());
+        for ((output, operand), &result) in card.operands_going(Direction::Output).zip(&results.data) {
+            let purpose = "Writes one output's results to its buffer.";
+            let (port, written) = module(&operand.name, purpose, || gearbox::write(&geometry, output, &beats, result));
+            port.as_ports(&operand.name);
+            ports.push(port);
+            latency = latency.max(written);
+        }
     });
-    let results = kernel(&windows);
-    module("window_writer", || {
-        let slot = slot.after("kernel", latency);
-        let outputs = card.operands_going(Direction::Output).zip(results);
-        accesses.extend(outputs.map(|((output, operand), result)| {
-            module(&operand.name, || gearbox::write(&geometry, output, acquire, &slot, result))
-        }));
-    });
-    Attached::new(&offers, accesses)
+    let accesses = ports.into_iter().map(|port| Access { acquire, port }).collect();
+    AttachedKernel::new(&offers, accesses, vec![geometry.costs(0, Halo::default(), lead, latency - lead)])
 }
 
-pub(crate) fn pace(card: &Card, lanes: u32, latency: u32) -> Sweep {
-    let geometry = Geometry::of_window(card, lanes);
-    let ours = gearbox::read_latency(&geometry) + neighbours::latency(&geometry) + gearbox::write_latency(&geometry);
-    geometry.pace(0, 0, Halo::default(), ours + latency)
+struct Reader {
+    acquire: Signal,
+    /// The cycles from the offer of a tile to its first beat.
+    lead: u32,
+    /// For each input.
+    ports: Vec<KernelPort>,
+    /// The beats, in step with the windows that they complete.
+    beats: Flow<Beat>,
+    windows: Flow<Windows>,
 }
 
-/// The ports of a kernel of the user's.
-pub(crate) fn connect(pins: &KernelPins, card: &Card, windows: &Windows) -> Vec<Signal> {
-    pins.send(Role::WindowValid, windows.valid);
-    windows.position.iter().enumerate().for_each(|(axis, &position)| pins.send(Role::Position(axis), position));
-    windows.inputs.iter().enumerate().for_each(|(input, &window)| pins.send(Role::Operand(input, Pin::Window), window));
-    card.operands_going(Direction::Output).map(|(output, _)| pins.require(Role::Operand(output, Pin::Result))).collect()
+fn read(card: &Card, geometry: &Geometry, offers: &[Offer]) -> Reader {
+    let (origin, sizes) = offers[0].axes.iter().map(|axis| (axis.origin, axis.size)).unzip();
+    let Swept { acquire, beats } =
+        sweep(geometry, all(offers.iter().map(|offer| offer.available)), origin, sizes, Vec::new());
+    let (lead, beats) = (beats.depth().latency, beats.into_flow());
+
+    let inputs = Vec::from_iter(card.operands_going(Direction::Input).map(|(input, operand)| {
+        let module = Module::new(
+            &operand.name,
+            "Reads one input's tile, and keeps the rows and groups that later windows need.",
+        );
+        let (port, groups) = module.add(|| gearbox::read(geometry, input, offers[input].read_data, &beats));
+        port.as_ports(&operand.name);
+        (module, port, groups)
+    }));
+    // Inputs whose groups lie differently in their words take longer to shift, so all wait for the slowest.
+    let slowest = inputs.iter().map(|(_, _, groups)| groups.latency()).max();
+    let beats = beats.clone().align("read", slowest.unwrap_or(beats.latency()));
+    let gathered = Vec::from_iter(inputs.iter().enumerate().map(|(input, (module, _, groups))| {
+        module.add(|| {
+            beats.as_ports("in");
+            let group = groups.clone().align("group", beats.latency()).data;
+            neighbours::gather(geometry, input, card.operands[input].halo, group, &beats)
+        })
+    }));
+
+    let beats = beats.clone().align("gather", gathered.first().map_or(beats.latency(), Flow::latency));
+    let windows = beats.clone().filter(|beat| beat.is_last_beat & beat.yields);
+    let lanes = windows.valid.mux(windows.data.lanes, 0);
+    let windows = windows.map(|beat| Windows {
+        lanes,
+        position: beat.position,
+        inputs: gathered.iter().map(|flow| flow.data).collect(),
+    });
+    windows.data.as_ports("window");
+    beats.as_ports("beat");
+    Reader { acquire, lead, ports: inputs.iter().map(|&(_, port, _)| port).collect(), beats, windows }
+}
+
+/// The ports of a kernel of the user's, which answers `latency` cycles later.
+pub(crate) fn connect(pins: &KernelPins, card: &Card, windows: Flow<Windows>, latency: u32) -> Flow<Vec<Signal>> {
+    let Windows { lanes, position, inputs } = &windows.data;
+    pins.send(Role::WindowValid, *lanes);
+    position.iter().enumerate().for_each(|(axis, &position)| pins.send(Role::Position(axis), position));
+    inputs.iter().enumerate().for_each(|(input, &window)| pins.send(Role::Operand(input, Pin::Window), window));
+    let results =
+        card.operands_going(Direction::Output).map(|(output, _)| pins.require(Role::Operand(output, Pin::Result)));
+    windows.with(()).delay("in_kernel", latency).with(results.collect())
 }

@@ -1,68 +1,65 @@
 //! From a stream of groups to their neighbourhoods.
 
 use tilewright_model::{Halo, bits_for};
+use tilewright_rtl::{Flow, Ram, RamStyle, Signal, bundle, concat};
 
-use crate::rtl::{Ram, RamStyle, Signal, concat};
-use crate::socket::groups::{Geometry, Slot};
+use crate::socket::groups::{Beat, Geometry};
 
-/// The cycles of one delay line: for its address, its RAM, and a register after that.
-const LINE_LATENCY: u32 = 3;
-
-fn axes_with_lines(geometry: &Geometry) -> Vec<usize> {
-    (1..geometry.warm_up.len()).rev().filter(|&axis| geometry.warm_up[axis] > 0).collect()
-}
-
-/// The cycles from a group to the window that it completes, for every input alike.
-pub(super) fn latency(geometry: &Geometry) -> u32 {
-    LINE_LATENCY * axes_with_lines(geometry).len() as u32 + 1
-}
-
-/// Returns the window: its rows, y fastest, each of `lanes` elements and their halo.
-pub(super) fn gather(geometry: &Geometry, input: usize, halo: Halo, group: Signal, slot: &Slot) -> Signal {
-    // The same group of each row of the window.
-    let (mut column, mut slot) = (vec![group], slot.clone());
-    for axis in axes_with_lines(geometry) {
-        let name = format!("line{axis}");
-        let ages = delay_line(geometry, &name, axis, halo.total(axis), concat(column.iter().copied()), &slot);
-        let row = |row: u32, age: &Signal| age.bits(row * group.width()..(row + 1) * group.width());
-        column = (0..column.len() as u32).flat_map(|index| ages.iter().map(move |age| row(index, age))).collect();
-        slot = slot.after(&name, LINE_LATENCY);
+bundle! {
+    /// The same group of each row that has been gathered so far.
+    struct Column {
+        beat: Beat as "",
+        groups: Signal,
     }
-
-    let arrives = slot.has_group();
-    let row_bits = 8 * geometry.tracks[input].item_bytes * (geometry.lanes + halo.total(0));
-    concat(column.into_iter().enumerate().map(|(row, group)| {
-        let recent = Signal::register(&format!("row{row}"), (geometry.warm_up[0] + 1) * group.width());
-        recent.when(arrives, concat([recent.above_bit(group.width()), group])).bits(0..row_bits)
-    }))
 }
 
-/// Returns what `newest` was at this place in each of the last `count` turns of `axis`, oldest first, and itself.
-fn delay_line(geometry: &Geometry, name: &str, axis: usize, count: u32, newest: Signal, slot: &Slot) -> Vec<Signal> {
-    let later = |signal: Signal, what: &str, cycles: u32| {
-        (0..cycles).fold(signal, |signal, _| signal.delayed(&format!("{name}_{what}")))
-    };
-    let newest = later(newest, "newest", LINE_LATENCY - 1);
-    let older = Signal::wire(&format!("{name}_older"), count * newest.width());
-    let all = concat([older, newest]);
-    if count > 0 {
-        let depth: u64 = (0..axis).map(|inner| u64::from(geometry.turns(inner))).product();
-        let bits = bits_for(depth - 1);
-        let place = (0..axis).rev().fold(Signal::zero(bits), |place, inner| {
-            place.times(geometry.turns(inner).into()).plus(slot.beat.indices[inner])
+/// Returns the windows: their rows, y fastest, each of `lanes` elements and their halo.
+/// Every input of a sweep takes equally long, whatever its own halo.
+pub(super) fn gather(geometry: &Geometry, input: usize, halo: Halo, group: Signal, beats: &Flow<Beat>) -> Flow<Signal> {
+    let mut columns = beats.clone().filter(|beat| beat.is_last_beat).map(|beat| Column { beat, groups: group });
+    for axis in (1..geometry.warm_up.len()).rev().filter(|&axis| geometry.warm_up[axis] > 0) {
+        let (name, bits) = (format!("line{axis}"), columns.data.groups.width());
+        columns = line_buffer(geometry, &name, axis, halo.total(axis), columns).map(|Column { beat, groups: ages }| {
+            // This axis is faster than those before it, so each of their rows gets all its ages together.
+            let row =
+                |row: u32| ages.chunks(bits).map(move |age| age.bits(row * group.width()..(row + 1) * group.width()));
+            Column { beat, groups: concat((0..bits / group.width()).flat_map(row)) }
         });
-        let (place, arrives) = (later(place, "place", 1), slot.has_group().pulse(&format!("{name}_reads")));
-        let ram = Ram {
-            depth,
-            style: RamStyle::Any,
-            write_lanes: arrives.pulse(&format!("{name}_writes")),
-            write_address: later(place, "place", 1),
-            write_data: all.above_bit(newest.width()),
-            read: arrives,
-            read_address: place,
-            forget: Signal::low(),
-        };
-        older.drive(ram.build(name));
     }
-    later(all, "ages", 1).chunks(newest.width()).collect()
+
+    let row_bits = 8 * geometry.tracks[input].item_bytes * (geometry.lanes + halo.total(0));
+    let rows = columns.data.groups.chunks(group.width()).enumerate().map(|(row, group)| {
+        let recent = Signal::register(&format!("row{row}"), (geometry.warm_up[0] + 1) * group.width());
+        recent.when(columns.valid, concat([recent.above_bit(group.width()), group])).bits(0..row_bits)
+    });
+    let window = concat(rows).named("window");
+    columns.with(()).stage("window").with(window)
+}
+
+/// Puts below each column what it was at this place in each of the last `count` iterations of `axis`, oldest first.
+fn line_buffer(geometry: &Geometry, name: &str, axis: usize, count: u32, columns: Flow<Column>) -> Flow<Column> {
+    let stage = |what: &str| format!("{name}_{what}");
+    let depth: u64 = (0..axis).map(|inner| u64::from(geometry.iterations(inner))).product();
+    let place = (0..axis).rev().fold(Signal::zero(bits_for(depth - 1)), |place, inner| {
+        place.times(geometry.iterations(inner).into()).plus(columns.data.beat.indices[inner])
+    });
+    let reads = columns.stage(&stage("read"));
+    let read_address = place.delayed(&stage("read_address"));
+    let writes = reads.clone().stage(&stage("write"));
+
+    let newest = writes.data.groups;
+    let older = Signal::wire(&stage("older"), count * newest.width());
+    let ages = concat([older, newest]);
+    let ram = Ram {
+        depth,
+        style: RamStyle::Any,
+        write_lanes: writes.valid,
+        write_address: read_address.delayed(&stage("write_address")),
+        write_data: ages.above_bit(newest.width()),
+        read: reads.valid,
+        read_address,
+        scramble: Signal::low(),
+    };
+    older.drive(ram.build(name, "A line buffer: the rows, or planes, that came before the one being read."));
+    writes.map(|column| Column { groups: ages, ..column }).stage(&stage("out"))
 }

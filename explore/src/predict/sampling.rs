@@ -1,8 +1,10 @@
-//! The steps of a job. Away from its borders they repeat, so most of those of a large job can be skipped.
+//! Away from its borders the steps of a job repeat, so most of those of a large job can be skipped.
 
-use tilewright_model::{Card, MAX_RANK, Operand, Plan, Shape};
+use tilewright_model::{Card, MAX_RANK, Plan};
 
-use super::{Engine, Prediction};
+use super::engine::Engine;
+use super::prediction::Prediction;
+use super::step::Step;
 
 /// Enough words for the engine to settle, and to show its pace.
 const SAMPLE_WORDS: u64 = 1 << 13;
@@ -10,41 +12,6 @@ const SAMPLE_WORDS: u64 = 1 << 13;
 const LEAST_SAMPLE_STEPS: u64 = 6;
 /// Steps that take seconds to walk. Only an enormous job of four or five axes has more.
 const MOST_STEPS: u64 = 1 << 21;
-
-#[derive(Clone, Copy)]
-pub(super) struct Step<'a> {
-    plan: &'a Plan,
-    /// Its tile's place in the grid.
-    pub index: [u32; MAX_RANK],
-}
-
-impl Step<'_> {
-    pub fn is_last(&self, axis: usize) -> bool {
-        self.index[axis] + 1 == self.plan.tiler.grid()[axis]
-    }
-
-    /// Its tile, as the kernel is told it.
-    pub fn shape(&self) -> Shape {
-        Shape::from_fn(|axis| if self.is_last(axis) { self.plan.last_tile[axis] } else { self.plan.tile[axis] })
-    }
-
-    /// Whether the step before had another tile of `operand`.
-    pub fn begins(&self, operand: &Operand) -> bool {
-        self.changes(operand, |axis| self.index[axis] == 0)
-    }
-
-    /// Whether the step after has another.
-    pub fn ends(&self, operand: &Operand) -> bool {
-        self.changes(operand, |axis| self.is_last(axis))
-    }
-
-    /// The innermost axis that does not wrap moves, and so do all inside it.
-    fn changes(&self, operand: &Operand, wraps: impl Fn(usize) -> bool) -> bool {
-        let mut moving = self.plan.order.axes().filter(|&axis| self.plan.tiler.grid()[axis] > 1);
-        let decisive = moving.find(|&axis| operand.own_axis(axis).is_some() || !wraps(axis));
-        decisive.is_none_or(|axis| operand.own_axis(axis).is_some())
-    }
-}
 
 /// One loop of the nest.
 struct Loop {
@@ -69,7 +36,7 @@ impl Loop {
     }
 }
 
-/// Gives `engine` the steps that matter, and returns what the others add.
+/// Gives `engine` the steps that matter, and rewalk_over what the others add.
 pub(super) fn walk<'a>(card: &Card, plan: &'a Plan, engine: &mut Engine<'a>) -> Prediction {
     let (mut loops, mut inner_steps) = (Vec::new(), 1u64);
     let step_words = card.operands.iter().zip(&plan.placements).map(|(operand, placement)| {
@@ -112,7 +79,7 @@ impl Walk<'_, '_> {
         let Some((outer @ &Loop { axis, tiles, margin, sample, .. }, inner)) = loops.split_last() else {
             return self.engine.take(&self.step);
         };
-        let turns = |walk: &mut Self, from: u32, to: u32| {
+        let walk_over = |walk: &mut Self, from: u32, to: u32| {
             for index in from..to {
                 walk.step.index[axis] = index;
                 walk.nest(inner);
@@ -122,11 +89,11 @@ impl Walk<'_, '_> {
         let (settled, sampled) = (margin + sample, margin + 2 * sample);
         let repeats = outer.repeats();
         if repeats == 0 {
-            turns(self, 0, tiles);
+            walk_over(self, 0, tiles);
             return;
         }
-        let (before, after) = (turns(self, 0, settled), turns(self, settled, sampled));
+        let (before, after) = (walk_over(self, 0, settled), walk_over(self, settled, sampled));
         self.skipped = self.skipped.plus(after.zip(before, u64::saturating_sub), repeats.into());
-        turns(self, sampled + repeats * sample, tiles);
+        walk_over(self, sampled + repeats * sample, tiles);
     }
 }

@@ -1,0 +1,20 @@
+//! The two data movers. Each walks its operands' tiles, and sends every row two ways: as bursts to the bus, and as a
+//! transfer to the realigner, which meets the row's words later.
+//!
+//! ```text
+//!                ┌─ splitter ─▶ AR         R ─ FIFO ─┐
+//! tiles ─ rows ─┤                                    ▼
+//!                └─ FIFO ─ sequencer ─ decoder ─ realigner ─▶ scratchpad
+//!
+//!                ┌─ splitter ─▶ AW     scratchpad ───┐
+//! tiles ─ rows ─┤                                    ▼
+//!                └─ FIFO ─ sequencer ─ decoder ─ realigner ─ FIFO ─▶ W
+//! ```
+
+mod export;
+mod halo;
+mod import;
+mod requests;
+
+pub(crate) use export::export;
+pub(crate) use import::import;

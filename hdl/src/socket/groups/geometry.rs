@@ -1,0 +1,161 @@
+//! The sizes and strides of a sweep, which are known when the engine is generated.
+
+use tilewright_model::{Card, Direction, Halo, Operand};
+use tilewright_rtl::{Signal, concat};
+
+use crate::costs::Sweep;
+
+/// The cycles from a beat to its read of the buffer, and to the release that goes with the last.
+pub(super) const REQUEST_LATENCY: u32 = 1;
+
+/// The constants of a sweep.
+pub(crate) struct Geometry {
+    pub word_bytes: u32,
+    /// The items in a group.
+    pub lanes: u32,
+    pub tracks: Vec<Track>,
+    /// On each axis, the most items of a tile, and the groups or rows that are read before the first counts.
+    pub largest: Vec<u32>,
+    pub warm_up: Vec<u32>,
+}
+
+/// One operand that moves along with a sweep.
+pub(crate) struct Track {
+    pub item_bytes: u32,
+    is_output: bool,
+    address_bits: u32,
+    /// On each axis past the first, the bytes between neighbours in its buffer.
+    pitch_bytes: Vec<u64>,
+    /// On each axis, the iterations of the warm-up that lie before its buffer.
+    late_start: Vec<u32>,
+}
+
+impl Track {
+    fn new(card: &Card, operand: &Operand, item_bytes: u32, late_start: Vec<u32>) -> Self {
+        let layout = card.fixed_layout(operand).expect("only typed operands have elements to group");
+        Self {
+            item_bytes,
+            is_output: operand.direction == Direction::Output,
+            address_bits: card.buffer_address_bits(operand),
+            pitch_bytes: layout.pitch_words[1..].iter().map(|words| words * u64::from(card.word_bytes)).collect(),
+            late_start,
+        }
+    }
+}
+
+impl Geometry {
+    /// One operand's tile with its halo.
+    pub fn of_operand(card: &Card, operand: &Operand, item_bytes: u32, lanes: u32) -> Self {
+        let (rank, mut largest) = (operand.buffer_rank(), operand.tile(card.tile()));
+        largest[0] *= items_an_element(operand, item_bytes);
+        let tracks = vec![Track::new(card, operand, item_bytes, vec![0; rank])];
+        Self { word_bytes: card.word_bytes, lanes, tracks, largest: largest[..rank].into(), warm_up: vec![0; rank] }
+    }
+
+    /// Every operand in step. Those with less halo than the widest start late, so that all yield in the same iteration.
+    pub fn of_window(card: &Card, lanes: u32) -> Self {
+        let widest_halo = |axis| card.operands.iter().map(|operand| operand.halo.total(axis)).max().unwrap_or(0);
+        let mut warm_up: Vec<_> = (0..card.rank()).map(widest_halo).collect();
+        // A line buffer takes two cycles to give back what it was given, so a row must take that long.
+        warm_up[0] = warm_up[0].div_ceil(lanes).max(warm_up[1..].iter().any(|&rows| rows > 0).into());
+        let track = |operand: &Operand| {
+            let late_start = |axis| {
+                if axis == 0 && operand.direction == Direction::Input {
+                    0
+                } else {
+                    warm_up[axis] - operand.halo.total(axis)
+                }
+            };
+            Track::new(
+                card,
+                operand,
+                operand.format.element_bytes().unwrap_or(0) as u32,
+                (0..card.rank()).map(late_start).collect(),
+            )
+        };
+        Self {
+            word_bytes: card.word_bytes,
+            lanes,
+            tracks: card.operands.iter().map(track).collect(),
+            largest: card.tile()[..card.rank()].into(),
+            warm_up,
+        }
+    }
+
+    pub fn group_bytes(&self, track: usize) -> u32 {
+        self.lanes * self.tracks[track].item_bytes
+    }
+
+    /// The cycles that a group takes: the most words that any track's group needs.
+    pub fn beats(&self) -> u32 {
+        (0..self.tracks.len()).map(|track| self.group_bytes(track).div_ceil(self.word_bytes)).max().unwrap_or(1)
+    }
+
+    /// Whether a group can reach into one word more than it has beats.
+    pub fn straddles(&self, track: usize) -> bool {
+        let (group, word) = (self.group_bytes(track), self.word_bytes);
+        let latest_start = word - (1 << group.trailing_zeros()).min(word);
+        latest_start + group > self.beats() * word
+    }
+
+    /// Whether each row ends with a group that only writes out what the one before left over.
+    fn flushes(&self) -> bool {
+        (0..self.tracks.len()).any(|track| self.tracks[track].is_output && self.straddles(track))
+    }
+
+    /// The items by which an iteration of the loop over `axis` moves on.
+    pub fn step(&self, axis: usize) -> u64 {
+        if axis == 0 { self.lanes.into() } else { 1 }
+    }
+
+    /// The iterations of that loop which yield nothing.
+    pub fn idle_iterations(&self, axis: usize) -> u32 {
+        self.warm_up[axis] + u32::from(axis == 0 && self.flushes())
+    }
+
+    /// The most that it has.
+    pub fn iterations(&self, axis: usize) -> u32 {
+        self.idle_iterations(axis) + self.largest[axis].div_ceil(self.step(axis) as u32)
+    }
+
+    /// Where a track starts in its buffer. That is before byte 0, modulo the buffer's size, if it sits out the warm-up.
+    pub fn first_byte(&self, track: usize) -> Signal {
+        let Track { address_bits, late_start, .. } = &self.tracks[track];
+        let bytes = late_start.iter().enumerate().map(|(axis, &late)| u64::from(late) * self.stride(track, axis));
+        Signal::zero(address_bits + self.word_bytes.ilog2()) - bytes.sum::<u64>()
+    }
+
+    /// The low bits that are zero in the start of every group, since rows start on a word.
+    pub fn aligned_bits(&self, track: usize) -> u32 {
+        self.group_bytes(track).trailing_zeros().min(self.word_bytes.ilog2())
+    }
+
+    /// The sweep's cycles, as they follow from the tile of `operand`, which is on track 0.
+    pub fn costs(&self, operand: usize, halo: Halo, lead: u32, latency: u32) -> Sweep {
+        Sweep {
+            operand,
+            lead,
+            latency,
+            release_latency: REQUEST_LATENCY,
+            is_independent: false,
+            halo,
+            group_bytes: self.group_bytes(0),
+            beats: self.beats(),
+            idle_iterations: (0..self.warm_up.len()).map(|axis| self.idle_iterations(axis)).collect(),
+        }
+    }
+
+    /// The bytes by which an iteration of `axis` moves a track.
+    pub fn stride(&self, track: usize, axis: usize) -> u64 {
+        axis.checked_sub(1).map_or(self.group_bytes(track).into(), |outer| self.tracks[track].pitch_bytes[outer])
+    }
+
+    /// A bit for each byte of a track's `lanes`.
+    pub fn strobes(&self, track: usize, lanes: Signal) -> Signal {
+        concat(lanes.chunks(1).map(|lane| lane.replicate(self.tracks[track].item_bytes)))
+    }
+}
+
+pub(super) fn items_an_element(operand: &Operand, item_bytes: u32) -> u32 {
+    operand.format.element_bytes().unwrap_or(0) as u32 / item_bytes
+}
