@@ -35,33 +35,34 @@ fn soak(jobs: u64, options: &Options, change: impl FnOnce(String) -> String) -> 
 
 const JOBS: u64 = 1500;
 
-/// Each as a name, a piece of the Verilog, and what takes its place.
+/// Each as a name, a piece of the Verilog, and what takes its place. The pieces use only names that the hardware's
+/// description gives, and none that the builder makes up.
 #[rustfmt::skip]
 const BREAKAGES: [(&str, &str, &str); 24] = [
-    ("a read burst is a beat too long", "m_axi_arlen = importer$ar_extra_words_as8", "m_axi_arlen = importer$ar_extra_words_as8 | 8'd1"),
-    ("a split burst is a beat short", "else request_extra_words_term = 2'd3", "else request_extra_words_term = 2'd2"),
-    ("a burst crosses its page", " & ~cuts_is_one_burst_term[9]", ""),
-    ("a strobe is dropped", "m_axi_wstrb = exporter$write_behind_out_strobes", "m_axi_wstrb = exporter$write_behind_out_strobes & 8'h7f"),
-    ("a strobe runs past the row", "tick_lanes_term_2 = tick_last_byte[2:0]", "tick_lanes_term_2 = tick_last_byte[2:0] | 3'd1"),
-    ("WLAST is on every beat", "m_axi_wlast = exporter$write_behind_out_is_last", "m_axi_wlast = 1'd1"),
-    ("AWVALID waits for WREADY", "m_axi_awvalid = exporter$addresses_out_valid", "m_axi_awvalid = exporter$addresses_out_valid & m_axi_wready"),
-    ("reads run ahead without credit", "has_credit <= ~(|has_credit_term[4:3])", "has_credit <= 1'd1"),
-    ("writes reserve no room", "reserved_has_room <= ~(reserved_after_tail == reserved_head)", "reserved_has_room <= 1'd1"),
-    ("open bursts are not counted", "open_has_room & ~jobs_has_failed", "~jobs_has_failed"),
-    ("import passes export by a word", "(tick_buffer_word < src_free_words_as6)", "(tick_buffer_word <= src_free_words_as6 + 6'd1)"),
-    ("import keeps the last tile's progress", "else if (exporter_src_passed_term_2) src_passed <= 5'd0;", ""),
+    ("a read burst is a beat too long", "m_axi_arlen = ", "m_axi_arlen = 8'd1 | "),
+    ("a split burst is a beat short", "burst_end[1:0] : 2'd3", "burst_end[1:0] : 2'd2"),
+    ("a burst crosses its page", " & ~crosses_page", ""),
+    ("a strobe is dropped", "out_strb = ", "out_strb = 8'h7f & "),
+    ("a strobe runs past the row", "? cycle_last_lane", "? cycle_last_lane | 3'd1"),
+    ("WLAST is on every beat", "out_last = ", "out_last = 1'd1 | "),
+    ("AWVALID waits for WREADY", ".out_valid(m_axi_awvalid),\n        .out_ready(m_axi_awready)\n    );", ".out_valid(has_burst), .out_ready(m_axi_awready)); assign m_axi_awvalid = has_burst & m_axi_wready;"),
+    ("reads run ahead without credit", "has_credit <= words_on_credit", "has_credit <= 1'd1 | words_on_credit"),
+    ("writes reserve no room", "<= reserved_after_tail != reserved_head", "<= 1'd1"),
+    ("outstanding bursts are not counted", "may_admit = log_has_room & ", "may_admit = "),
+    ("import passes export by a word", "(uop_buffer_word < ", "(uop_buffer_word <= 6'd1 + "),
+    ("import keeps the last tile's progress", "else if (export_ends_tile) src_passed <= 5'd0;", ""),
     ("import starts with a buffer too many", "src_writable <= 2'd2", "src_writable <= 2'd3"),
     ("export does not wait for the kernel", "dst_produced <= 2'd0", "dst_produced <= 2'd1"),
-    ("the kernel does not wait for its input", "has_buffer <= ~(src_turn == scratchpad_src_kernel_limit)", "has_buffer <= 1'd1"),
-    ("a halo goes stale from band to band", "unclipped_reuse_keeps <= ~is_last_x & job_src_reuse", "unclipped_reuse_keeps <= job_src_reuse"),
-    ("a halo's head is not passed on", "tick_kept_passes_head_on <= tick_kept_takes_head_term & word_keeps_primer", "tick_kept_passes_head_on <= 1'd0"),
-    ("a row is not clipped at the tensor's edge", "if (unclipped_limit < unclipped_span_as34)", "if (1'd0)"),
-    ("reflect repeats the edge", "before_at_source <= before_at_source + src_element_bytes_as32", "before_at_source <= before_at_source"),
-    ("the realigner is primed a byte off", "(transfers_out_first_byte < job_dst_skip[2:0])", "(transfers_out_first_byte <= job_dst_skip[2:0])"),
-    ("a job is done before its last write", "is_complete & halt_term & ~has_failed", "is_complete & ~has_failed"),
-    ("an abort does not drain", "has_failed & halt_term & ~halt", "has_failed & ~halt"),
-    ("a read error is ignored", "r_error <= m_axi_rvalid & m_axi_rresp[1]", "r_error <= 1'd0"),
-    ("a write error is ignored", "b_error <= m_axi_bvalid & m_axi_bresp[1]", "b_error <= 1'd0"),
+    ("the kernel does not wait for its input", "has_buffer <= src_sequence", "has_buffer <= 1'd1 | src_sequence"),
+    ("a halo goes stale from band to band", "offered_reuse_keeps = ~is_last_x & ", "offered_reuse_keeps = "),
+    ("a halo's head is not passed on", "cycle_passes_head_on = ", "cycle_passes_head_on = 1'd0 & "),
+    ("a row is not clipped at the tensor's edge", "row_overhangs = ", "row_overhangs = 1'd0 & "),
+    ("reflect repeats the edge", "(before_at_source + ", "(before_at_source + 32'd0 * "),
+    ("the realigner is primed a byte off", "first_is_early = in_first_byte < ", "first_is_early = in_first_byte <= "),
+    ("a job is done before its last write", "is_complete & bus_is_quiet", "is_complete"),
+    ("an abort does not drain", "has_failed & bus_is_quiet", "has_failed"),
+    ("a read error is ignored", "r_error <= m_axi_rvalid", "r_error <= 1'd0 & m_axi_rvalid"),
+    ("a write error is ignored", "b_error <= m_axi_bvalid", "b_error <= 1'd0 & m_axi_bvalid"),
 ];
 
 fn survivors(half: usize) -> Vec<&'static str> {

@@ -31,15 +31,15 @@ class Breakage(NamedTuple):
 # A proof that cannot fail proves nothing.
 BREAKAGES = [
     Breakage("reset", "valids_are_low", "if (jobs_is_idle) ar_valid <= 1'd0;", "if (1'd0) ar_valid <= 1'd0;"),
-    Breakage("registers", "write_is_answered_once", " & ~takes_write & ~answers_write", " & ~takes_write"),
-    Breakage("registers", "our_r.is_steady", "if (answers_read_term) answers_read <=", "answers_read <="),
-    Breakage("pages", "read_stays_in_page", " & ~cuts_is_one_burst_term[10]", ""),
-    Breakage("pages", "write_stays_in_page", " & ~cuts_is_one_burst_term[10]", ""),
-    Breakage("manager", "our_ar.is_steady", "if (next_ar_ready) ar_valid <=", "ar_valid <="),
-    Breakage("manager", "wlast_ends_burst", "beat_remaining == 1'd1", "beat_remaining == 1'd0"),
+    Breakage("registers", "write_is_answered_once", " & ~takes_write & ~has_write_response", " & ~takes_write"),
+    Breakage("registers", "our_r.is_steady", "if (has_read_response & s_axil_rready) has_read", "has_read"),
+    Breakage("pages", "read_stays_in_page", " & ~crosses_page", ""),
+    Breakage("pages", "write_stays_in_page", " & ~crosses_page", ""),
+    Breakage("manager", "our_ar.is_steady", "if (ar_loads) ar_valid <=", "ar_valid <="),
+    Breakage("manager", "wlast_ends_burst", ": beat_remaining;", ": ~beat_remaining;"),
     Breakage("manager", "job_leaves_nothing_open", " & ~jobs_has_failed & ~is_complete", " & ~jobs_has_failed"),
-    Breakage("manager", "read_ahead_has_room", "has_credit <= ~(|has_credit_term[3:2])", "has_credit <= 1'd1"),
-    Breakage("reservation", "write_behind_has_room", "<= ~(reserved_after_tail == reserved_head)", "<= 1'd1"),
+    Breakage("manager", "read_ahead_has_room", "has_credit <= words_on_credit", "has_credit <= 1 | words_on_credit"),
+    Breakage("reservation", "write_behind_has_room", "<= reserved_after_tail != reserved_head", "<= 1'd1"),
     # One buffer more is taken to be free than is.
     Breakage("duplex", "input_is_kept_until_used", "src_writable <= 2'd1", "src_writable <= 2'd2"),
     Breakage("duplex", "output_is_kept_until_exported", "dst_writable <= 2'd1", "dst_writable <= 2'd2"),
@@ -51,25 +51,25 @@ BREAKAGES = [
     Breakage("double", "input_is_kept_until_used", "aux_writable <= 2'd2", "aux_writable <= 2'd3", "full"),
     Breakage("simplex", "init_is_kept_until_used", "src_writable <= 2'd2", "src_writable <= 2'd3", "full"),
     # The importer follows the exporter a word too closely.
-    Breakage("simplex", "output_is_kept_until_exported", "(tick_buffer_word < ", "(tick_buffer_word <= "),
+    Breakage("simplex", "output_is_kept_until_exported", "(uop_buffer_word < ", "(uop_buffer_word <= "),
     # The initializer runs a tile too far, stops a word short, or is not waited for.
-    Breakage("simplex", "input_is_kept_until_used", "(begun == ", "(begun - 2'd1 == ", "full"),
-    Breakage("double", "output_is_kept_until_exported", "(begun == ", "(begun - 2'd1 == ", "full"),
-    Breakage("duplex", "output_starts_at_init", "word_remaining <= 2'd3", "word_remaining <= 2'd2", "full"),
-    Breakage("double", "output_starts_at_init", "limit = dst_initializer$initialized", "limit = dst_writable", "full"),
+    Breakage("simplex", "input_is_kept_until_used", "= begun != ", "= begun - 2'd1 != ", "full"),
+    Breakage("double", "output_is_kept_until_exported", "= begun != ", "= begun - 2'd1 != ", "full"),
+    Breakage("duplex", "output_starts_at_init", "word_is_last ? 2'd3", "word_is_last ? 2'd2", "full"),
+    Breakage("double", "output_starts_at_init", "(ends_tile) initialized <=", "(buffer_valid) initialized <=", "full"),
     # A tile is handed on before it is there.
     Breakage("double", "kernel_reads_its_tile", "src_produced <= 2'd0", "src_produced <= 2'd1"),
     Breakage("double", "exporter_reads_its_tile", "dst_produced <= 2'd0", "dst_produced <= 2'd1"),
     # A walker loses count of its tiles, or the exporter's reads a row backwards.
-    Breakage("walkers", "imports_are_in_turn", "src_turn <= src_turn + 2'd1", "src_turn <= src_turn + 2'd2"),
-    Breakage("walkers", "exports_are_in_turn", "dst_turn <= dst_turn + 2'd1", "dst_turn <= dst_turn + 2'd2"),
-    Breakage("walkers", "exported_words_rise", "word_at_3 <= word_at_3 + 2'd1", "word_at_3 <= word_at_3 - 2'd1"),
-    Breakage("walkers", "imports_are_in_turn", "tag_turn <= aux_turn", "tag_turn <= 2'd0", "full"),
+    Breakage("walkers", "imports_are_in_turn", "src_sequence + 2'd1", "src_sequence + 2'd2"),
+    Breakage("walkers", "exports_are_in_turn", "dst_sequence + 2'd1", "dst_sequence + 2'd2"),
+    Breakage("walkers", "exported_words_rise", "word_at_buffer_word + 2'd1", "word_at_buffer_word - 2'd1"),
+    Breakage("walkers", "imports_are_in_turn", "? aux_sequence", "? 2'd0", "full"),
     # A row ends its tile before its patches have.
     Breakage("walkers", "imports_are_in_turn", "after_ends_tile & after_is_last", "after_ends_tile", "full"),
     # The last tile of a band, or a patch, leaves words that no tile takes.
-    Breakage("halos", "heads_have_room", "reuse_keeps <= ~is_last_x & ", "reuse_keeps <= "),
-    Breakage("halos", "tails_have_room", "reuse_keeps <= ~is_last_x & ", "reuse_keeps <= "),
+    Breakage("halos", "heads_have_room", "reuse_keeps = ~is_last_x & ", "reuse_keeps = "),
+    Breakage("halos", "tails_have_room", "reuse_keeps = ~is_last_x & ", "reuse_keeps = "),
     Breakage("halos", "heads_have_room", "before_reuse_keeps & before_at_is_row", "before_reuse_keeps", "full"),
 ]
 

@@ -27,7 +27,7 @@ always @(posedge aclk) {buffer, word} <= {buffer, word};
 wire owner = INPUTS > 1 && buffer >= input_buffer(1, 0);
 
 // A tile's last word reaches its RAM two cycles after it enters the realigner, and one after the kernel writes it.
-wire [INPUTS-1:0] fill_enters_realigner = (`HALOS.moves && `HALOS.move_ends_tile) << `INPUT_OF(`HALOS.move);
+wire [INPUTS-1:0] fill_enters_realigner = (`HALOS.move_valid && `HALOS.move_ends_tile) << `INPUT_OF(`HALOS.move);
 reg [INPUTS-1:0] fill_nears_end, fill_ends;
 reg result_ends;
 always @(posedge aclk) begin
@@ -39,7 +39,7 @@ wire drain_ends = engine.exporter.read_valid && engine.exporter.read_ends_tile;
 `define INITIALIZER engine.scratchpad.dst_initializer
 wire init_writes = `IF_FULL(`INITIALIZER.word_valid, 0), init_ends = `IF_FULL(`INITIALIZER.ends_tile, 0);
 
-// Tiles are counted modulo 12, which both the engine's turns and every rotation divide.
+// Tiles are counted modulo 12, which both the engine's sequence numbers and every rotation divide.
 reg [INPUTS-1:0][3:0] filled, used;
 reg [3:0] initialized, computed, drained;
 function [3:0] after(input [3:0] tile, input ends); after = !is_active || (ends && tile == 11) ? 0 : tile + ends; endfunction
@@ -55,7 +55,7 @@ wire writer_is_here = output_buffer(computed) == buffer;
 wire exporter_is_here = output_buffer(drained) == buffer;
 
 // What happens to the buffer in this cycle. A patch of mirroring writes only its own lanes.
-wire fills = importer_is_here && `REALIGNER.valid && `REALIGNER.out_emits && `INPUT_OF(`REALIGNER.out) == owner
+wire fills = importer_is_here && `REALIGNER.out_valid && `REALIGNER.out_emits && `INPUT_OF(`REALIGNER.out) == owner
     && `IF_FULL((!`REALIGNER.out_is_patch || `REALIGNER.out_lanes != 0), 1);
 wire fills_word = fills && `REALIGNER.out_buffer_word == word;
 wire uses = reader_is_here && kernel_holds[owner];
@@ -71,7 +71,7 @@ always @(posedge aclk) begin
     if (fills) is_filling <= 1;
     if (initializes) is_initializing <= 1;
     if (computes) is_computing <= 1;
-    if (initializes && `IF_FULL(`INITIALIZER.word_at, 0) == word[1:0]) word_holds_init <= 1;
+    if (initializes && `IF_FULL(`INITIALIZER.word_at_address, 0) == word[1:0]) word_holds_init <= 1;
     if (fills_word && holds_output) word_is_overwritten <= 1;
     if (importer_is_here && fill_ends[owner]) {is_filling, holds_input} <= 2'b01;
     if (reader_is_here && use_ends[owner]) holds_input <= 0;
@@ -87,7 +87,7 @@ end
 `include "order.svh"
 
 always @* if (is_active) begin
-    assume (import_names_turn && export_names_turn && export_rises);
+    assume (import_is_in_turn && export_is_in_turn && export_rises);
 
     no_other_writes: assert (is_written[buffer] == (fills || initializes || computes));
     input_is_kept_until_used: assert (!(holds_input && fills) && !((is_filling || holds_input) && (initializes || computes)));

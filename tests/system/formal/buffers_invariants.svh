@@ -1,4 +1,4 @@
-// What makes the buffers' properties inductive: the engine's turns agree with the tiles that have been counted here,
+// What makes the buffers' properties inductive: the engine's sequence numbers agree with the tiles that have been counted here,
 // and each user of a buffer stays behind the one that frees it.
 `include "common.svh"
 
@@ -17,10 +17,10 @@ wire [3:0] frees_output = drained;
 wire [1:0] passed = 0;
 `endif
 
-wire import_is_cleared = engine.importer.cleared_held, export_is_cleared = engine.exporter.cleared_held;
+wire import_is_issuing = engine.importer.issue_is_full, export_is_issuing = engine.exporter.issue_is_full;
 always @* if (is_active) begin
-    if (engine.importer.cleared_valid) assert (import_is_cleared);
-    if (engine.exporter.cleared_valid) assert (export_is_cleared);
+    if (engine.importer.issue_valid) assert (import_is_issuing);
+    if (engine.exporter.issue_valid) assert (export_is_issuing);
 end
 
 // Input `i`, whose name is `name`.
@@ -28,19 +28,19 @@ end
     `RING(name``_held, engine.name``_socket.held, 4) \
     always @* if (is_active) begin \
         logic signed [4:0] waiting, announced, realigning; \
-        logic is_cleared; \
+        logic is_issuing; \
         waiting = lead(filled[i], used[i]); \
         announced = one(fill_nears_end[i]) + one(fill_ends[i]); \
         realigning = announced + one(fill_enters_realigner[i]); \
-        is_cleared = import_is_cleared && `INPUT_OF(engine.importer.cleared) == i; \
+        is_issuing = import_is_issuing && `INPUT_OF(engine.importer.issue) == i; \
         assert (filled[i] < 12 && used[i] < 12 && waiting >= 0 && waiting <= 3); \
         assert (engine.scratchpad.name``_writable == 2'(frees_input[i] + INPUTS_FREE)); \
         assert (engine.scratchpad.name``_produced == 2'(filled[i] + announced)); \
-        assert (imported[i] == 2'(filled[i] + realigning + (is_cleared && engine.importer.cleared_ends_tile))); \
-        if (is_cleared) assert (engine.importer.cleared_tag_turn == 2'(filled[i] + realigning)); \
+        assert (imported[i] == 2'(filled[i] + realigning + (is_issuing && engine.importer.issue_ends_tile))); \
+        if (is_issuing) assert (engine.importer.issue_tag_sequence == 2'(filled[i] + realigning)); \
         assert (lead(filled[i], frees_input[i]) >= -1 && lead(filled[i], frees_input[i]) + realigning <= INPUTS_FREE); \
         `ONE_STEP(engine.name``_socket) \
-        assert (2'(engine.name``_socket.name``_turn + engine.name``_socket.step_taken) == 2'(used[i] + name``_held)); \
+        assert (2'(engine.name``_socket.name``_sequence + engine.name``_socket.step_taken) == 2'(used[i] + name``_held)); \
         assert ($signed(name``_held) <= waiting); \
 `ifndef DUPLEX \
         assert (engine.scratchpad.name``_filling == 1 << input_buffer(i, filled[i]) - input_buffer(i, 0)); \
@@ -62,12 +62,12 @@ always @* if (is_active) begin
     assert (engine.scratchpad.dst_produced == 2'(computed + result_ends));
 
     `ONE_STEP(engine.dst_socket)
-    assert (2'(engine.dst_socket.dst_turn + engine.dst_socket.step_taken) == 2'(computed + result_ends + outputs_held));
+    assert (2'(engine.dst_socket.dst_sequence + engine.dst_socket.step_taken) == 2'(computed + result_ends + outputs_held));
     assert (lead(computed, frees_output) >= -2);
     assert (lead(computed, frees_output) + one(result_ends) + $signed(outputs_held) <= OUTPUTS_FREE);
 
-    assert (exported == 2'(drained + drain_ends + (export_is_cleared && engine.exporter.cleared_ends_tile)));
-    if (export_is_cleared) assert (engine.exporter.cleared_tag_turn == 2'(drained + drain_ends));
+    assert (exported == 2'(drained + drain_ends + (export_is_issuing && engine.exporter.issue_ends_tile)));
+    if (export_is_issuing) assert (engine.exporter.issue_tag_sequence == 2'(drained + drain_ends));
     assert (one(drain_ends) <= outputs_waiting);
 `ifndef DUPLEX
     assert (engine.scratchpad.dst_writing == 1 << input_buffer(0, computed));
@@ -120,10 +120,10 @@ always @* if (is_active) begin : passed_words
         floor = engine.exporter.read_buffer_word;
     end
     if (drain_ends) floor = 0;
-    if (export_is_cleared && engine.exporter.cleared_takes) begin
-        assert (floor <= engine.exporter.cleared_buffer_word);
-        floor = engine.exporter.cleared_buffer_word;
+    if (export_is_issuing && engine.exporter.issue_takes) begin
+        assert (floor <= engine.exporter.issue_buffer_word);
+        floor = engine.exporter.issue_buffer_word;
     end
-    if (export_is_cleared && engine.exporter.cleared_ends_tile) floor = 0;
+    if (export_is_issuing && engine.exporter.issue_ends_tile) floor = 0;
     assert (floor <= exported_word);
 end

@@ -21,7 +21,7 @@ typedef struct packed {
     logic [1:0] source_lane, last_word;
     logic [3:0] last_byte, first_byte;
     logic [2:0] buffer_word;
-    logic [1:0] turn;
+    logic [1:0] number;
 `ifdef FULL
     logic operand;
 `endif

@@ -19,6 +19,7 @@ localparam INPUTS = 1;
 `define TILES engine.importer.tiles
 `define ROWS engine.importer.rows
 `define TRANSFERS engine.importer.transfers
-`define TICKS engine.importer.ticks
+`define SEQUENCER engine.importer.sequencer
+`define DECODER engine.importer.decoder
 `define HALOS engine.importer.halos
 `define REALIGNER engine.importer.realigner

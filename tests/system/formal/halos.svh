@@ -32,17 +32,15 @@ for (genvar i = 0; i < INPUTS; i++) always @* if (is_active) begin
     end
 end
 
-// What a tick, which is one move of the realigner, takes from the FIFOs and leaves in them: a bit for each.
-// `suffix` is empty, or `_spare` for the copy in a skid buffer.
+// What one of the realigner's micro-ops takes from the FIFOs and leaves in them: a bit for each.
 localparam HEAD = 1, TAIL = 0;
-`define TAKES(tick, suffix) {tick``_kept_takes_head``suffix, tick``_kept_takes_tail``suffix}
-`define LEAVES(tick, suffix) \
-    {tick``_kept_leaves_head``suffix || tick``_kept_passes_head_on``suffix, tick``_kept_leaves_tail``suffix}
-wire [1:0] takes = `TAKES(engine.importer.cleared, );
+`define TAKES(uop) {uop``_preloads, uop``_takes_tail}
+`define LEAVES(uop) {uop``_leaves_head || uop``_passes_head_on, uop``_leaves_tail}
+wire [1:0] takes = `TAKES(engine.importer.issue);
 
 always @* if (is_active) begin
-    if (`HALOS.leaves_head) heads_have_room: assert (`HALOS.heads.slots_has_room);
-    if (`HALOS.leaves_tail) tails_have_room: assert (`HALOS.tails.slots_has_room);
+    if (`HALOS.keeps_head) heads_have_room: assert (`HALOS.heads.slots_has_room);
+    if (`HALOS.keeps_tail) tails_have_room: assert (`HALOS.tails.slots_has_room);
 end
 
 `ifdef WITH_INVARIANTS

@@ -13,14 +13,14 @@ for (genvar i = 0; i < INPUTS; i++) always @* if (is_active) begin
 `ifdef FULL
     assume (&`PER_INPUT(engine.job, _element_bytes) && `PER_INPUT(engine.job, _mirror_span_x) == {4'd1, 4'd1});
 `endif
-    assume (`ROWS.run_ready && `HALOS.has_word_valid == engine.importer.cleared_held);
+    assume (engine.importer.run_ready && `HALOS.has_word_valid == engine.importer.issue_is_full);
 end
 
 // What has been taken from the FIFOs, and how many tiles have been fed to their last word.
 reg [3:0] heads_taken, tails_taken, tiles_fed;
 always @(posedge aclk) begin
-    if (`HALOS.fed_valid) {heads_taken, tails_taken} <= {heads_taken + takes[HEAD], tails_taken + takes[TAIL]};
-    if (`HALOS.fed_valid) tiles_fed <= tiles_fed + engine.importer.cleared_ends_tile;
+    if (`HALOS.supplied_valid) {heads_taken, tails_taken} <= {heads_taken + takes[HEAD], tails_taken + takes[TAIL]};
+    if (`HALOS.supplied_valid) tiles_fed <= tiles_fed + engine.importer.issue_ends_tile;
     if (!is_active) {heads_taken, tails_taken, tiles_fed} <= 0;
 end
 
@@ -29,8 +29,8 @@ always @* if (is_active) begin
     band_of_three_ends: cover (tiles_fed == 3 * INPUTS && heads_taken == 4 * INPUTS && tails_taken == 4 * INPUTS
         && !`HALOS.heads.out_valid && !`HALOS.tails.out_valid);
 `ifdef FULL
-    patch_passes_kept_words: cover (`HALOS.moves && `HALOS.move_is_patch && `HALOS.heads.out_valid);
+    patch_passes_kept_words: cover (`HALOS.move_valid && `HALOS.move_is_patch && `HALOS.heads.out_valid);
     inputs_share_the_fifos: cover (tiles_fed == 1 && `HALOS.heads.out_valid
-        && `HALOS.fed_valid && `LEAVES(engine.importer.cleared, ));
+        && `HALOS.supplied_valid && `LEAVES(engine.importer.issue));
 `endif
 end

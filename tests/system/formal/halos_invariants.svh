@@ -17,23 +17,23 @@ function [1:0] shared_words(input [1:0] lane); shared_words = {lane != 0, lane =
 
 // For each input and each of its two rows, whether it has a head and whether it has a tail in the FIFOs.
 reg [INPUTS-1:0][1:0][1:0] kept;
-wire fed_input = `INPUT_OF(engine.importer.cleared), fed_row = engine.importer.cleared_buffer_word >= ROW_WORDS;
+wire fed_input = `INPUT_OF(engine.importer.issue), fed_row = engine.importer.issue_buffer_word >= ROW_WORDS;
 always @(posedge aclk) begin
-    if (`HALOS.fed_valid) kept[fed_input][fed_row] <= kept[fed_input][fed_row] & ~takes | `LEAVES(engine.importer.cleared, );
+    if (`HALOS.supplied_valid) kept[fed_input][fed_row] <= kept[fed_input][fed_row] & ~takes | `LEAVES(engine.importer.issue);
     if (!is_active) kept <= 0;
 end
 
 always @* if (is_active) begin
-    assert (heads + `HALOS.heads.out_valid + `HALOS.leaves_head == $countones(kept & {2 * INPUTS{2'b10}}));
-    assert (tails + `HALOS.tails.out_valid + `HALOS.leaves_tail == $countones(kept & {2 * INPUTS{2'b01}}));
-    assert (engine.importer.cleared_held || !engine.importer.cleared_valid);
+    assert (heads + `HALOS.heads.out_valid + `HALOS.keeps_head == $countones(kept & {2 * INPUTS{2'b10}}));
+    assert (tails + `HALOS.tails.out_valid + `HALOS.keeps_tail == $countones(kept & {2 * INPUTS{2'b01}}));
+    assert (engine.importer.issue_is_full || !engine.importer.issue_valid);
 end
 
 // Each macro below checks one stage against `ahead`, which is `kept` as it will be once all that is downstream of the
 // stage has been fed, and then moves `ahead` past that stage. Only the stages that hold a part of input `i` count.
 `define HOLDS(stage) (stage``_valid && `INPUT_OF(stage) == i)
 
-`define TICK(is_there, buffer_word, its_takes, its_leaves) \
+`define UOP(is_there, buffer_word, its_takes, its_leaves) \
     if (is_there) begin \
         y = buffer_word >= ROW_WORDS; \
         assert ((its_takes & ~ahead[y]) == 0 && (its_leaves & ahead[y] & ~its_takes) == 0); \
@@ -41,9 +41,9 @@ end
     end
 
 // Copies a stage's fields into `row`.
-`define READ(stage, suffix, lane, blank, word) \
-    row = '{reuse_takes: stage``_reuse_takes``suffix, reuse_keeps: stage``_reuse_keeps``suffix, is_blank: blank, \
-        first_byte: stage``_first_byte``suffix, last_byte: stage``_last_byte``suffix, last_word: stage``_last_word``suffix, \
+`define READ(stage, lane, blank, word) \
+    row = '{reuse_takes: stage``_reuse_takes, reuse_keeps: stage``_reuse_keeps, is_blank: blank, \
+        first_byte: stage``_first_byte, last_byte: stage``_last_byte, last_word: stage``_last_word, \
         source_lane: 2'(lane), buffer_word: word, default: 0};
 
 // A patch of mirroring neither takes nor keeps, and nor does a row outside the tensor.
@@ -64,11 +64,11 @@ end
 
 // Stages of the row walker.
 `define STAGE(stage, is_row) \
-    `READ(stage, , stage``_address, stage``_is_outside, stage``_buffer_word) \
+    `READ(stage, stage``_address, stage``_is_outside, stage``_buffer_word) \
     `ROW(`HOLDS(stage) && is_row)
 `define SKID(skid) \
-    `READ(skid, _spare, skid``_address_spare, skid``_is_outside_spare, skid``_buffer_word_spare) \
-    `ROW(!skid``_empty && skid``_tag_operand_spare == i)
+    `READ(skid``_skid, skid``_skid_address, skid``_skid_is_outside, skid``_skid_buffer_word) \
+    `ROW(!skid``_skid_is_empty && skid``_skid_tag_operand == i)
 // A patch gets a new `last_byte` on its way out.
 `define NO_PATCH_SHARES(is_there, is_patch) if (is_there && `SHARES) assert (!is_patch);
 
@@ -93,19 +93,20 @@ end
 `define IS_ALIGNED(stage) \
     if (`HOLDS(stage)) begin \
         assert (stage``_first_is_early == (row.first_byte[1:0] < row.source_lane)); \
-        assert (stage``_last_is_early == (row.last_byte[1:0] < stage``_seam)); \
+        assert (stage``_last_is_early == (row.last_byte[1:0] < stage``_rotation)); \
         assert (stage``_needs_priming == (stage``_first_is_early && row.first_byte < 4 && !row.is_blank)); \
-        assert (stage``_keeps_primer == (row.reuse_keeps && step_x[i] < stage``_seam)); \
+        assert (stage``_is_preloaded == row.reuse_takes); \
+        assert (stage``_keeps_first_word == (row.reuse_keeps && step_x[i] < stage``_rotation)); \
     end
 
 // One chain through every stage is too much for the solver. So `ahead` is remembered in a register at a few stages, and
 // at each slot of the FIFO of transfers, and the chain starts afresh from there.
-localparam AT_TICKS = 0, AT_FIFO = 1, AT_AFTER_EDGE = 2, AT_BEFORE_EDGE = 3, AT_OVERHANG = 4, AT_CLIPPED = 5;
-`define CHECKPOINT(at, stage, check) \
+localparam AT_SEQUENCER = 0, AT_FIFO = 1, AT_AFTER_EDGE = 2, AT_BEFORE_EDGE = 3, AT_OVERHANG = 4, AT_CLIPPED = 5;
+`define CHECKPOINT(at, stage, ready, check) \
     assert (ahead == checkpoints[i][at]); \
     ahead = checkpoints[i][at]; \
     check \
-    if (stage``_valid && stage``_ready) next_checkpoints[i][at] = ahead;
+    if (stage``_valid && ready) next_checkpoints[i][at] = ahead;
 
 wire [INPUTS-1:0][31:0] walker_address = `PER_INPUT(`TILES, _address), walker_jump = `PER_INPUT(`TILES, _address_jump);
 wire [INPUTS-1:0] walker_jumps = `PER_INPUT(`TILES, _address_jumps);
@@ -126,38 +127,39 @@ for (genvar i = 0; i < INPUTS; i++) always @* if (!is_active) next_checkpoints[i
     logic [4:0] bytes_in;
     {ahead, next_checkpoints[i], y, lane, bytes_in} = {kept[i], checkpoints[i], 8'd0};
 
-    // Ticks.
-    `TICK(engine.importer.cleared_held && fed_input == i, engine.importer.cleared_buffer_word,
-        takes, `LEAVES(engine.importer.cleared, ))
-    `TICK(!engine.importer.tick_empty && `IF_FULL(engine.importer.tick_tag_operand_spare, 0) == i,
-        engine.importer.tick_buffer_word_spare, `TAKES(engine.importer.tick, _spare), `LEAVES(engine.importer.tick, _spare))
+    // Micro-ops.
+    `UOP(engine.importer.issue_is_full && fed_input == i, engine.importer.issue_buffer_word,
+        takes, `LEAVES(engine.importer.issue))
+    `UOP(!engine.importer.uop_skid_is_empty && `IF_FULL(engine.importer.uop_skid_tag_operand, 0) == i,
+        engine.importer.uop_skid_buffer_word, `TAKES(engine.importer.uop_skid), `LEAVES(engine.importer.uop_skid))
     // This stage has yet to apply whether it takes a word at all.
-    `TICK(`HOLDS(`TICKS.tick), `TICKS.tick_buffer_word, (`TAKES(`TICKS.tick, ) & {1'b1, `TICKS.tick_takes_term}),
-        (`LEAVES(`TICKS.tick, ) & {2{`TICKS.tick_takes_term}} | {`TICKS.tick_kept_passes_head_on, 1'b0}))
+    `UOP(`HOLDS(`DECODER.cycle), `DECODER.cycle_buffer_word, (`TAKES(`DECODER.cycle) & {1'b1, `DECODER.uop_takes}),
+        (`LEAVES(`DECODER.cycle) & {2{`DECODER.uop_takes}} | {`DECODER.cycle_passes_head_on, 1'b0}))
 
-    // The row that is being cut into ticks. It takes in its first tick, and leaves each word as that word comes in.
-    row = '{reuse_takes: `TICKS.word_reuse_takes, reuse_keeps: `TICKS.word_reuse_keeps, is_blank: `TICKS.word_is_blank,
-        first_byte: `TICKS.word_first_byte, last_byte: `TICKS.word_last_byte,
-        last_word: 2'(`TICKS.word_at + `TICKS.word_remaining), source_lane: 2'(`TICKS.word_first_byte - `TICKS.word_seam),
-        buffer_word: `TICKS.word_at_3 - `TICKS.word_at, default: 0};
-    `IS_ALIGNED(`TICKS.word)
-    if (`TICKS.word_valid) assert (`TICKS.word_at + `TICKS.word_remaining < 4 && `TICKS.word_at_2 == `TICKS.word_at + 1);
-    assert (`TICKS.word_is_last == (!`TICKS.word_valid || `TICKS.word_remaining == 0));
-    if (`TICKS.is_priming) assert (`TICKS.word_valid && `TICKS.word_needs_priming && !row.reuse_takes && `TICKS.word_at == 0);
-    if (`HOLDS(`TICKS.word) && `SHARES) begin
+    // The row that is being cut into cycles. It takes in its first, and leaves each word as that word comes in.
+    row = '{reuse_takes: `SEQUENCER.word_reuse_takes, reuse_keeps: `SEQUENCER.word_reuse_keeps, is_blank: `SEQUENCER.word_is_blank,
+        first_byte: `SEQUENCER.word_first_byte, last_byte: `SEQUENCER.word_last_byte,
+        last_word: 2'(`SEQUENCER.word_at_index + `SEQUENCER.word_remaining), source_lane: 2'(`SEQUENCER.word_first_byte - `SEQUENCER.word_rotation),
+        buffer_word: `SEQUENCER.word_at_buffer_word - `SEQUENCER.word_at_index, default: 0};
+    `IS_ALIGNED(`SEQUENCER.word)
+    if (`SEQUENCER.word_valid) assert (`SEQUENCER.word_at_index + `SEQUENCER.word_remaining < 4 && `SEQUENCER.word_at_next_index == `SEQUENCER.word_at_index + 1);
+    assert (`SEQUENCER.word_is_last == (!`SEQUENCER.word_valid || `SEQUENCER.word_remaining == 0));
+    if (`SEQUENCER.is_priming) assert (`SEQUENCER.word_valid && `SEQUENCER.word_needs_priming && !row.reuse_takes && `SEQUENCER.word_at_index == 0);
+    if (`HOLDS(`SEQUENCER.word) && `SHARES) begin
         `IS_LEGAL
-        bytes_in = `TICKS.is_priming ? 0 : 4 * `TICKS.word_at + `TICKS.word_seam;
-        if (row.reuse_takes && `TICKS.word_at == 0) assert (ahead[y] == shared_words(lane));
+        bytes_in = `SEQUENCER.is_priming ? 0 : 4 * `SEQUENCER.word_at_index + `SEQUENCER.word_rotation;
+        if (row.reuse_takes && `SEQUENCER.word_at_index == 0) assert (ahead[y] == shared_words(lane));
         else if (!row.reuse_keeps) assert (ahead[y] == 0);
         else assert (ahead[y] == (shared_words(lane + step_x[i]) & {step_x[i] < bytes_in, span_x[i] < bytes_in}));
         ahead[y] = row.reuse_keeps ? shared_words(lane + step_x[i]) : 0;
     end
 
     // Whole rows.
-    `READ(`TICKS.row, , `TICKS.row_first_byte - `TICKS.row_seam, `TICKS.row_is_blank, `TICKS.row_buffer_word)
-    `IS_ALIGNED(`TICKS.row)
-    `CHECKPOINT(AT_TICKS, `TICKS.row, `ROW(`HOLDS(`TICKS.row)))
-    `READ(engine.importer.transfer, , engine.importer.transfer_source_lane, engine.importer.transfer_is_blank,
+    `READ(`SEQUENCER.row, `SEQUENCER.row_first_byte - `SEQUENCER.row_rotation, `SEQUENCER.row_is_blank, `SEQUENCER.row_buffer_word)
+    `IS_ALIGNED(`SEQUENCER.row)
+    if (`SEQUENCER.row_valid) assert (`SEQUENCER.row_forbids_prefetch == `SEQUENCER.row_keeps_first_word);
+    `CHECKPOINT(AT_SEQUENCER, `SEQUENCER.row, `SEQUENCER.word_loads, `ROW(`HOLDS(`SEQUENCER.row)))
+    `READ(engine.importer.transfer, engine.importer.transfer_source_lane, engine.importer.transfer_is_blank,
         engine.importer.transfer_buffer_word)
     `ROW(`HOLDS(engine.importer.transfer))
     row = `TRANSFERS.ram.read_data;
@@ -169,51 +171,51 @@ for (genvar i = 0; i < INPUTS; i++) always @* if (!is_active) next_checkpoints[i
         assert (ahead == ((slot + 1) % 8 == `TRANSFERS.slots_tail ? checkpoints[i][AT_FIFO] : at_slots[i][(slot + 1) % 8]));
     end
     ahead = checkpoints[i][AT_FIFO];
-    `CHECKPOINT(AT_FIFO, `ROWS.row, `STAGE(`ROWS.row, 1))
+    `CHECKPOINT(AT_FIFO, `ROWS.row, `ROWS.row_ready, `STAGE(`ROWS.row, 1))
 `ifdef FULL
     `SKID(`ROWS.after_done)
-    `NO_PATCH_SHARES(!`ROWS.after_done_empty, `ROWS.after_done_mirror_is_patch_spare)
+    `NO_PATCH_SHARES(!`ROWS.after_done_skid_is_empty, `ROWS.after_done_skid_mirror_is_patch)
     `STAGE(`ROWS.after_patch, 1)
     `NO_PATCH_SHARES(`ROWS.after_patch_valid, `ROWS.after_patch_mirror_is_patch)
     `STAGE(`ROWS.after, `ROWS.after_at_is_row)
     `NO_PATCH_SHARES(`ROWS.after_valid, `ROWS.after_mirror_is_patch)
-    `CHECKPOINT(AT_AFTER_EDGE, `ROWS.after_edge, `STAGE(`ROWS.after_edge, 1))
+    `CHECKPOINT(AT_AFTER_EDGE, `ROWS.after_edge, `ROWS.after_loads, `STAGE(`ROWS.after_edge, 1))
     `NO_PATCH_SHARES(`ROWS.after_edge_valid, `ROWS.after_edge_mirror_is_patch)
     `SKID(`ROWS.before_done)
-    `NO_PATCH_SHARES(!`ROWS.before_done_empty, `ROWS.before_done_mirror_is_patch_spare)
+    `NO_PATCH_SHARES(!`ROWS.before_done_skid_is_empty, `ROWS.before_done_skid_mirror_is_patch)
     `STAGE(`ROWS.before_patch, 1)
     `NO_PATCH_SHARES(`ROWS.before_patch_valid, `ROWS.before_patch_mirror_is_patch)
     `STAGE(`ROWS.before, `ROWS.before_at_is_row)
-    `CHECKPOINT(AT_BEFORE_EDGE, `ROWS.before_edge, `STAGE(`ROWS.before_edge, 1))
-    `SKID(`ROWS.slice)
-    `STAGE(`ROWS.folded, 1)
+    `CHECKPOINT(AT_BEFORE_EDGE, `ROWS.before_edge, `ROWS.before_loads, `STAGE(`ROWS.before_edge, 1))
+    `SKID(`ROWS.axis1_slice)
+    `STAGE(`ROWS.axis1_folded, 1)
     // With no halo on y, a row outside the tensor is blank, and no other is moved.
-    `STAGE(`ROWS.folding, 1)
-    if (`ROWS.folding_valid) assert (`ROWS.folding_is_outside || `ROWS.folding == 0);
-    `READ(`ROWS.overhang, , `ROWS.overhang_address, `ROWS.overhang_is_outside || `ROWS.overhang_is_after,
-        `ROWS.overhang_buffer_word)
-    `CHECKPOINT(AT_OVERHANG, `ROWS.overhang, `ROW(`HOLDS(`ROWS.overhang)))
-    if (`ROWS.overhang_valid) assert (!`ROWS.overhang_is_before && !`ROWS.overhang_mirror_span
-        && (!`ROWS.overhang_is_after || `ROWS.overhang_past_limit != 0));
+    `STAGE(`ROWS.axis1_folding, 1)
+    if (`ROWS.axis1_folding_valid) assert (`ROWS.axis1_folding_is_outside || `ROWS.axis1_folding_correction == 0);
+    `READ(`ROWS.axis1_overhang, `ROWS.axis1_overhang_address, `ROWS.axis1_overhang_is_outside || `ROWS.axis1_overhang_is_after,
+        `ROWS.axis1_overhang_buffer_word)
+    `CHECKPOINT(AT_OVERHANG, `ROWS.axis1_overhang, `ROWS.axis1_folding_loads, `ROW(`HOLDS(`ROWS.axis1_overhang)))
+    if (`ROWS.axis1_overhang_valid) assert (!`ROWS.axis1_overhang_is_before && !`ROWS.axis1_overhang_axis_mirror_span
+        && (!`ROWS.axis1_overhang_is_after || `ROWS.axis1_overhang_past_limit != 0));
 `endif
 
     // Tiles.
-    `READ(`ROWS.axis1, , `ROWS.axis1_at_address, 0, `ROWS.axis1_at_buffer_word)
+    `READ(`ROWS.axis1, `ROWS.axis1_at_address, 0, `ROWS.axis1_at_buffer_word)
     `TILE(`HOLDS(`ROWS.axis1), `ROWS.axis1_at_position, !`ROWS.axis1_is_last)
-    `CARRIES(`ROWS.axis1, )
+    `CARRIES(`ROWS.axis1, _axis)
     if (!`ROWS.axis1_is_last) assert (`ROWS.axis1_valid && `ROWS.axis1_remaining == 1);
 `ifdef FULL
-    `READ(`ROWS.tile, , `ROWS.tile_address, 0, 0)
+    `READ(`ROWS.tile, `ROWS.tile_address, 0, 0)
     `TILE(`HOLDS(`ROWS.tile), `ROWS.tile_outer0_position, `ROWS.tile_outer0_span)
     `CARRIES(`ROWS.tile, _outer0)
 `endif
-    `READ(`TILES.clipped, , `TILES.clipped_address, 0, 0)
-    `CHECKPOINT(AT_CLIPPED, `TILES.clipped,
+    `READ(`TILES.clipped, `TILES.clipped_address, 0, 0)
+    `CHECKPOINT(AT_CLIPPED, `TILES.clipped, `TILES.tile_ready,
         `TILE(`HOLDS(`TILES.clipped), `TILES.clipped_outer0_position, `TILES.clipped_outer0_span))
     `CARRIES(`TILES.clipped, _outer0)
     row = '{reuse_takes: `TILES.unclipped_reuse_takes, reuse_keeps: `TILES.unclipped_reuse_keeps,
         first_byte: `TILES.unclipped_first_byte, last_word: `TILES.unclipped_last_word,
-        last_byte: 4'(`TILES.unclipped_limit < `TILES.unclipped_span ? `TILES.unclipped_limit : `TILES.unclipped_span),
+        last_byte: 4'(`TILES.unclipped_limit < `TILES.unclipped_last_byte ? `TILES.unclipped_limit : `TILES.unclipped_last_byte),
         source_lane: 2'(`TILES.unclipped_address + `TILES.unclipped_first_byte), default: 0};
     `TILE(`HOLDS(`TILES.unclipped), `TILES.unclipped_outer0_position, `TILES.unclipped_outer0_span)
     `CARRIES(`TILES.unclipped, _outer0)

@@ -4,6 +4,6 @@ always @* if (aresetn) begin
     job_fails: cover (engine.jobs.halt && engine.jobs.fault == 2);
 `ifdef FULL
     // With nothing left out of the engine, a patch of the second input gets from the bus to its buffer.
-    patch_arrives: cover (`REALIGNER.valid && `REALIGNER.out_is_patch && `REALIGNER.out_lanes && `INPUT_OF(`REALIGNER.out) == 1);
+    patch_arrives: cover (`REALIGNER.out_valid && `REALIGNER.out_is_patch && `REALIGNER.out_lanes && `INPUT_OF(`REALIGNER.out) == 1);
 `endif
 end

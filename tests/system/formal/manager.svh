@@ -10,7 +10,7 @@ reg [1:0] admitted = 0;
 reg [OUTSTANDING-1:0] write_lengths;
 reg write_beat = 0;
 always @(posedge aclk) begin
-    if (is_active && engine.exporter.open_bursts.open_push) begin
+    if (is_active && engine.exporter.outstanding.log_push) begin
         write_lengths[admitted[0]] <= engine.exporter.request_extra_words;
         admitted <= admitted + 1;
     end

@@ -3,9 +3,9 @@
 
 `include "common.svh"
 
-`RING(open_reads, engine.importer.open_bursts.open, 2)
+`RING(open_reads, engine.importer.outstanding.log, 2)
 `RING(read_ahead, engine.importer.read_ahead.slots, 8)
-`RING(open_writes, engine.exporter.open_bursts.open, 2)
+`RING(open_writes, engine.exporter.outstanding.log, 2)
 `RING(addresses, engine.exporter.addresses.slots, 4)
 `RING(write_behind, engine.exporter.write_behind.slots, 4)
 
@@ -13,16 +13,16 @@ always @* if (engine.jobs.is_idle) assert (open_reads == 0 && open_writes == 0);
 
 // Reads.
 wire [1:0] in_memory = ars - rs;
-wire waits_for_ar = !engine.importer.next_ar_empty;
+wire waits_for_ar = !engine.importer.next_ar_skid_is_empty;
 wire [3:0] credit_used = engine.importer.words_requested - engine.importer.words_used;
-wire [4:0] words_to_come = (waits_for_ar ? 1 + engine.importer.next_ar_extra_words_spare : 0)
+wire [4:0] words_to_come = (waits_for_ar ? 1 + engine.importer.next_ar_skid_extra_words : 0)
     + (m_axi_arvalid ? 1 + m_axi_arlen : 0)
     + (in_memory > 0 ? 1 + read_lengths[rs[0]] - read_beat : 0)
     + (in_memory > 1 ? 1 + read_lengths[!rs[0]] : 0);
 always @* begin
     assert (open_reads == in_memory + waits_for_ar + m_axi_arvalid + (engine.importer.r_valid && engine.importer.r_last));
     assert (credit_used < 8 && credit_used == words_to_come + engine.importer.r_valid + read_ahead
-        + engine.importer.read_ahead.out_valid + engine.importer.word_used);
+        + engine.importer.read_ahead.out_valid + engine.importer.word_used_valid);
     if (read_beat) assert (owes_r && read_lengths[rs[0]]);
 end
 
@@ -47,15 +47,15 @@ always @* begin
         lasts = with_bit(lasts, slot < write_behind,
             engine.exporter.write_behind.ram.words[2'(engine.exporter.write_behind.slots_head + slot)][36]);
     end
-    lasts = with_bit(lasts, engine.exporter.w_valid, engine.exporter.realigner.out);
+    lasts = with_bit(lasts, engine.exporter.write_behind_in_valid, engine.exporter.realigner.out_ends_burst);
     lasts = with_bit(lasts, engine.exporter.realigner.window_valid && engine.exporter.realigner.window_emits,
-        engine.exporter.realigner.window);
-    lasts = with_bit(lasts, engine.exporter.wait2_valid && engine.exporter.wait2_emits, engine.exporter.wait2);
-    lasts = with_bit(lasts, engine.exporter.wait1_valid && engine.exporter.wait1_emits, engine.exporter.wait1);
-    lasts = with_bit(lasts, engine.exporter.read_valid && engine.exporter.read_emits, engine.exporter.read);
-    reserved = lasts << engine.exporter.was_sent;
+        engine.exporter.realigner.window_ends_burst);
+    lasts = with_bit(lasts, engine.exporter.wait2_valid && engine.exporter.wait2_emits, engine.exporter.wait2_ends_burst);
+    lasts = with_bit(lasts, engine.exporter.wait1_valid && engine.exporter.wait1_emits, engine.exporter.wait1_ends_burst);
+    lasts = with_bit(lasts, engine.exporter.read_valid && engine.exporter.read_emits, engine.exporter.read_ends_burst);
+    reserved = lasts << engine.exporter.sent_valid;
     lasts = with_beats(lasts, engine.exporter.beat_valid, !engine.exporter.beat_is_last);
-    lasts = with_beats(lasts, !engine.exporter.length_empty, engine.exporter.length_spare);
+    lasts = with_beats(lasts, !engine.exporter.length_skid_is_empty, engine.exporter.length_skid_extra_beats);
 
     assert (unanswered + engine.exporter.b_valid == open_writes && unaddressed <= unanswered && unwritten <= unanswered);
     assert (lengths == with_bit(with_bit(1, unaddressed > 0, write_lengths[aws[0]]), unaddressed > 1, write_lengths[!aws[0]]));

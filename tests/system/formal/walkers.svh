@@ -8,21 +8,21 @@ endfunction
 
 `ifdef FULL
 // A patch is an element that mirroring repeats. As a tile's last word, it is what hands the buffer on.
-wire patch_ends_tile = imports && engine.importer.tick_is_patch && engine.importer.tick_ends_tile;
+wire patch_ends_tile = imports && engine.importer.uop_is_patch && engine.importer.uop_ends_tile;
 `endif
 
 always @* if (is_active) begin
     assume (fits(engine.job.dst_span_x, engine.job.dst_span_y));
     assume (fits(engine.job.dst_last_span_x, engine.job.dst_last_span_y));
-    imports_are_in_turn: assert (import_names_turn);
-    exports_are_in_turn: assert (export_names_turn);
+    imports_are_in_turn: assert (import_is_in_turn);
+    exports_are_in_turn: assert (export_is_in_turn);
     exported_words_rise: assert (export_rises);
 
     two_tiles_each_way: cover (imported[0] == 2 && imported[INPUTS-1] == 2 && exported == 2);
 `ifdef FULL
-    reflect_patch_ends_tile: cover (patch_ends_tile && tick_input == 0);
-    edge_patch_ends_tile: cover (patch_ends_tile && tick_input == 1);
-    row_is_mirrored: cover (`ROWS.folding_valid && `ROWS.folding_ready && !`ROWS.folding_is_outside && `ROWS.folding != 0);
+    reflect_patch_ends_tile: cover (patch_ends_tile && uop_input == 0);
+    edge_patch_ends_tile: cover (patch_ends_tile && uop_input == 1);
+    row_is_mirrored: cover (`ROWS.axis1_folding_valid && `ROWS.axis1_folded_loads && !`ROWS.axis1_folding_is_outside && `ROWS.axis1_folding_correction != 0);
 `endif
 end
 
