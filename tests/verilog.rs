@@ -1,12 +1,14 @@
-//! Other people's tools accept the Verilog.
+//! Other people's tools accept the Verilog, and people can read it.
 
 mod common;
 
+use std::collections::HashSet;
 use std::fs;
 
 use common::{
     design, in_place_design, in_project, mixed_design, raw_design, sizes_design, stamp_design, weighted_design,
 };
+use regex::Regex;
 use tilewright_design::Design;
 use tilewright_eda::Tool;
 use tilewright_model::{Element, Scheme};
@@ -112,5 +114,40 @@ fn every_buffer_maps_to_block_ram() {
         let script =
             format!("{flow} -top square; {}select -assert-none c:*buffer*.words* t:{cell} %d", String::from_iter(each));
         run_on(&square.clone().with_scheme(scheme).unwrap(), Tool::Yosys, &["-q", "-p", &script]);
+    }
+}
+
+/// The modules of a design's Verilog, each with the line before it.
+fn modules(design: &Design) -> Vec<String> {
+    let verilog = tilewright_hdl::generate(design).unwrap().verilog;
+    let (_banner, modules) = verilog.split_once("\n\n").unwrap();
+    modules.split_terminator("endmodule\n").map(|module| module.trim().into()).collect()
+}
+
+#[test]
+fn each_module_says_its_job_and_lists_its_ports_by_interface_with_the_clock_first() {
+    for module in designs().iter().flat_map(modules) {
+        let header = Vec::from_iter(module.lines().take_while(|&line| line != ");").map(str::trim));
+        assert!(
+            header[0].starts_with("// ") && header[0].ends_with('.') && header[1].starts_with("module "),
+            "{module}"
+        );
+        let headings = Vec::from_iter(header[2..].iter().filter(|line| line.starts_with("// ")));
+        assert!(header[2].starts_with("// ") && HashSet::<_>::from_iter(&headings).len() == headings.len(), "{module}");
+        let first_port = header.iter().find(|line| line.starts_with("input ") || line.starts_with("output "));
+        assert!(!module.contains("aclk") || first_port == Some(&"input  wire aclk,"), "{module}");
+    }
+}
+
+#[test]
+fn nothing_only_copies_and_no_name_is_told_apart_by_a_number() {
+    let copy = Regex::new(r"(?m)^ *(always @\(\*\)\s*|assign |wire (\[\d+:0\] )?)[\w$]+ = [a-zA-Z_][\w$]*;").unwrap();
+    let numbered = Regex::new(r"\b\w+_\d+\b").unwrap();
+    // The last design has names that are meant to collide.
+    for module in designs().split_last().unwrap().1.iter().flat_map(modules) {
+        // One register drives both of these ports.
+        let module = module.replace("assign s_axil_wready = s_axil_awready;", "");
+        let found = copy.find(&module).or(numbered.find(&module));
+        assert_eq!(found.map(|found| found.as_str()), None, "{}", module.lines().nth(1).unwrap());
     }
 }
