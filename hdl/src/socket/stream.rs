@@ -124,7 +124,7 @@ impl Port<'_> {
             let happens = (beats.valid & wants_data & (is_last ^ beats.data.ends_data)).named("tlast_is_wrong");
             KernelFault { operand: self.operand, fault: Fault::PacketLength, happens }
         });
-        let (buffer, latency) = gearbox::write(&self.geometry, 0, &beats, data);
+        let (buffer, latency) = gearbox::write("gearbox", &self.geometry, 0, &beats, data);
         End { buffer, tile: beats.data.tile, fault, latency }
     }
 }

@@ -46,7 +46,7 @@ pub(super) enum Role {
 pub(super) enum Group {
     ClockAndReset,
     Interface(String),
-    /// Other inputs, by the module that makes them.
+    /// Other inputs, by the module that they come from.
     From(ScopeId),
     Outputs,
     /// Other ports of the top module.
@@ -144,7 +144,7 @@ impl<'a> Hierarchy<'a> {
             let (rank, group) = match label {
                 _ if net.role == Role::Input && self.is_clock_or_reset(signal) => ((0, 0), Group::ClockAndReset),
                 Some((index, interface)) => ((1, index), Group::Interface(interface)),
-                None if net.role == Role::Input => ((2, 0), Group::From(self.graph.node(signal).scope)),
+                None if net.role == Role::Input => ((2, 0), Group::From(self.sender(scope, signal))),
                 None => ((3, 0), Group::Outputs),
             };
             (rank, signal, group)
@@ -155,6 +155,16 @@ impl<'a> Hierarchy<'a> {
         let mut groups = IndexMap::<_, Vec<_>>::new();
         ports.into_iter().for_each(|(_, signal, group)| groups.entry(group).or_default().push(signal));
         groups
+    }
+
+    /// The module around `scope` that makes `signal`, or the one beside such a module that it comes out of.
+    fn sender(&self, scope: ScopeId, signal: Signal) -> ScopeId {
+        let (maker, parent) = (self.graph.node(signal).scope, self.graph.scopes[scope].parent);
+        if maker == parent {
+            maker
+        } else {
+            self.graph.child_toward(parent, maker).unwrap_or_else(|| self.sender(parent, signal))
+        }
     }
 
     pub fn is_clock_or_reset(&self, signal: Signal) -> bool {

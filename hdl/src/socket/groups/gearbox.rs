@@ -73,10 +73,16 @@ bundle! {
 /// the flow of `beats`, at which its last word has been written.
 ///
 /// What reaches past the words of a group's beats spills into the next group's first.
-pub(crate) fn write(geometry: &Geometry, track: usize, beats: &Flow<Beat>, data: Signal) -> (KernelPort, u32) {
+pub(crate) fn write(
+    name: &str,
+    geometry: &Geometry,
+    track: usize,
+    beats: &Flow<Beat>,
+    data: Signal,
+) -> (KernelPort, u32) {
     let (word_bytes, beat_count) = (geometry.word_bytes, geometry.beats());
     let (lane_bits, aligned_bits) = (word_bytes.ilog2(), geometry.aligned_bits(track));
-    module("gearbox", "Packs groups of elements into words, and writes those to a buffer.", || {
+    module(name, "Packs groups of elements into words, and writes those to a buffer.", || {
         beats.as_ports("beat");
         data.as_ports("elements");
         let groups = beats.clone().filter(|beat| beat.is_last_beat).map(|beat| Group {

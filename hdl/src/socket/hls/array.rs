@@ -152,7 +152,7 @@ impl<'a> Unloader<'a> {
                 1 => select(bank.delayed("read_bank"), words.iter().copied()),
                 _ => concat((0..layout.items_a_word()).flat_map(item)),
             };
-            let (port, written) = gearbox::write(&sweep.geometry, 0, &reads.stage("read"), group);
+            let (port, written) = gearbox::write("gearbox", &sweep.geometry, 0, &reads.stage("read"), group);
             sweep.finish(layout, port, written)
         })
     }

@@ -45,8 +45,8 @@ pub(crate) fn attach(
         beats.as_ports("in");
         let beats = beats.align("result", results.latency());
         for ((output, operand), &result) in card.operands_going(Direction::Output).zip(&results.data) {
-            let purpose = "Writes one output's results to its buffer.";
-            let (port, written) = module(&operand.name, purpose, || gearbox::write(&geometry, output, &beats, result));
+            let (port, written) =
+                gearbox::write(&format!("{}_gearbox", operand.name), &geometry, output, &beats, result);
             port.as_ports(&operand.name);
             ports.push(port);
             latency = latency.max(written);
@@ -75,7 +75,7 @@ fn read(card: &Card, geometry: &Geometry, offers: &[Offer]) -> Reader {
 
     let inputs = Vec::from_iter(card.operands_going(Direction::Input).map(|(input, operand)| {
         let module = Module::new(
-            &operand.name,
+            &format!("{}_input", operand.name),
             "Reads one input's tile, and keeps the rows and groups that later windows need.",
         );
         let (port, groups) = module.add(|| gearbox::read(geometry, input, offers[input].read_data, &beats));
