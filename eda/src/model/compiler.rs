@@ -73,12 +73,14 @@ impl Compiler {
     /// Verilator's header, with its compiled form beside it. GCC reads the text where that form does not suit.
     /// Clang stops with an error instead, as after any update of the system's headers, so it is given none.
     fn precompiled_header(&self, include: &Path) -> Result<PathBuf, EdaError> {
-        let folder =
-            cache::entry("runtimes", &[&self.versions, COMPILER_FLAGS, self.optimization, PRELUDE], |folder| {
-                cache::write(folder, "prelude.h", PRELUDE)?;
-                let arguments = [self.optimization, "-x", "c++-header", "prelude.h"];
-                Tool::Compiler.run(command(folder, include, None)?.args(arguments)).map(drop)
-            })?;
+        let inputs = [&self.versions, COMPILER_FLAGS, GCC_FLAGS, self.optimization, PRELUDE];
+        let folder = cache::entry("runtimes", &inputs, |folder| {
+            cache::write(folder, "prelude.h", PRELUDE)?;
+            // GCC optimizes a model by the flags that the header was compiled with, whatever the model's own are.
+            let mut compiler = command(folder, include, None)?;
+            compiler.arg(self.optimization).args(GCC_FLAGS.split(' '));
+            Tool::Compiler.run(compiler.args(["-x", "c++-header", "prelude.h"])).map(drop)
+        })?;
         Ok(folder.join("prelude.h"))
     }
 }
