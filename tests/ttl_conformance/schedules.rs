@@ -98,7 +98,7 @@ fn ram_accesses(wave: &Path) -> Vec<(u64, usize, u64, Option<u8>)> {
     let header = parser.parse_header().unwrap();
     let code = |path: &[&str]| header.find_var(path).map(|variable| variable.code);
     let ports = |buffer| {
-        let ports = ["write_lanes", "write_address", "write_data", "read", "read_address"];
+        let ports = ["write_lanes", "write_address", "write_data", "read_enable", "read_address"];
         ports
             .iter()
             .map(|port| code(&["TOP", "dut", "scratchpad", &format!("buffer{buffer}"), port]))
