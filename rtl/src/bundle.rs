@@ -1,5 +1,7 @@
 //! Structs of signals that travel together.
 
+use indexmap::IndexMap;
+
 use crate::graph::Signal;
 use crate::ops::{concat, select};
 
@@ -98,6 +100,13 @@ impl Bundle for Signal {
 impl<T: Bundle> Bundle for Vec<T> {
     fn map(&self, name: &str, change: &mut dyn FnMut(&str, Signal) -> Signal) -> Self {
         self.iter().enumerate().map(|(index, item)| item.map(&format!("{name}{index}"), change)).collect()
+    }
+}
+
+/// A list whose items have names of their own, and not just numbers.
+impl<T: Bundle> Bundle for IndexMap<String, T> {
+    fn map(&self, name: &str, change: &mut dyn FnMut(&str, Signal) -> Signal) -> Self {
+        self.iter().map(|(key, item)| (key.clone(), item.map(&field_name(name, key), change))).collect()
     }
 }
 

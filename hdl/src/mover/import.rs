@@ -114,8 +114,9 @@ fn write(job: &Descriptor, moves: Flow<Move<()>>) -> (ImportPort, u32) {
 
     let handover = words.latency() - ImportPort::HANDOVER_LEAD;
     let hands_over = inputs.map(|input| {
-        let name = format!("{}_ends", job.card.operands[input].name);
-        ends.clone().filter(|uop| uop.tag.operand.is(input as u64)).map(|_| ()).align(&name, handover).valid
+        let (name, ends) =
+            (&job.card.operands[input].name, ends.clone().filter(|uop| uop.tag.operand.is(input as u64)));
+        (name.clone(), ends.map(|_| ()).align(&format!("{name}_ends"), handover).valid)
     });
     let uop = &words.data.uop;
     let lanes =

@@ -1,5 +1,6 @@
 //! The scratchpad's three ports. An address is that of a word in the buffer that the port is on.
 
+use indexmap::IndexMap;
 use tilewright_rtl::{Signal, bundle};
 
 /// The cycles from an address to its word: one in the RAM, and one to choose among buffers.
@@ -16,7 +17,7 @@ bundle! {
         data: Signal,
         ends_tile: Signal,
         /// For each input, `ends_tile` will come in [`ImportPort::HANDOVER_LEAD`] cycles.
-        hands_over: Vec<Signal>,
+        hands_over: IndexMap<String, Signal>,
     }
 }
 

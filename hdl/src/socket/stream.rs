@@ -23,7 +23,7 @@ bundle! {
         data: Signal,
         keep: Signal,
         is_last: Signal,
-        tile: Vec<TileAxis>,
+        tile: Vec<TileAxis> as "tile_axis",
     }
 }
 

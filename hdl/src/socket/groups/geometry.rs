@@ -21,6 +21,7 @@ pub(crate) struct Geometry {
 
 /// One operand that moves along with a sweep.
 pub(crate) struct Track {
+    pub name: String,
     pub item_bytes: u32,
     is_output: bool,
     address_bits: u32,
@@ -34,6 +35,7 @@ impl Track {
     fn new(card: &Card, operand: &Operand, item_bytes: u32, late_start: Vec<u32>) -> Self {
         let layout = card.fixed_layout(operand).expect("only typed operands have elements to group");
         Self {
+            name: operand.name.clone(),
             item_bytes,
             is_output: operand.direction == Direction::Output,
             address_bits: card.buffer_address_bits(operand),

@@ -1,5 +1,6 @@
 //! The loop nest over a tile: planes, rows, groups of lanes, and the beats that move a group.
 
+use indexmap::IndexMap;
 use tilewright_model::{Operand, bits_for};
 use tilewright_rtl::{Interface, Signal, Signed, Stream, bundle, concat, module};
 
@@ -11,9 +12,9 @@ bundle! {
     /// One cycle of the sweep.
     pub(crate) struct Beat {
         /// For each track, the byte of its buffer where this group starts.
-        bytes: Vec<Signal>,
+        bytes: IndexMap<String, Signal> as "byte_in",
         /// The iteration of each axis's loop.
-        indices: Vec<Signal>,
+        indices: Vec<Signal> as "index",
         /// Where lane 0 lies in the tensor, on each axis.
         position: Vec<Signal>,
         /// The warm-up is over on every axis.
@@ -27,7 +28,7 @@ bundle! {
         ends_data: Signal,
         ends_tile: Signal,
         /// What the kernel is told of the tile.
-        tile: Vec<TileAxis>,
+        tile: Vec<TileAxis> as "tile_axis",
     }
 }
 
@@ -62,7 +63,7 @@ bundle! {
 
 bundle! {
     struct Cursor {
-        bytes: Vec<Signal>,
+        bytes: IndexMap<String, Signal> as "byte_in",
         index: Signal,
         position: Signal,
         /// The items of the tile from this position on.
@@ -99,7 +100,9 @@ pub(crate) fn sweep(
 ) -> Swept {
     let (rank, none, always) = (sizes.len(), Signal::empty(), Signal::high());
     let beat = Beat {
-        bytes: (0..geometry.tracks.len()).map(|track| geometry.first_byte(track)).collect(),
+        bytes: (0..geometry.tracks.len())
+            .map(|track| (geometry.tracks[track].name.clone(), geometry.first_byte(track)))
+            .collect(),
         indices: vec![none; rank],
         position: origin,
         yields: always,
@@ -147,7 +150,12 @@ fn sweep_axis(geometry: &Geometry, outer: Stream<Part<Extent>>, axis: usize) -> 
         left: items,
     };
     let iterations = outer.repeat(&format!("loop{axis}"), span, first, |_, at| Cursor {
-        bytes: at.bytes.iter().enumerate().map(|(track, &byte)| byte + geometry.stride(track, axis)).collect(),
+        bytes: at
+            .bytes
+            .iter()
+            .enumerate()
+            .map(|(track, (name, &byte))| (name.clone(), byte + geometry.stride(track, axis)))
+            .collect(),
         index: at.index + 1,
         position: at.position + step,
         left: at.left.minus(Signal::narrowest(step)),

@@ -5,6 +5,7 @@
 
 mod neighbours;
 
+use indexmap::IndexMap;
 use tilewright_design::{Pin, Role};
 use tilewright_model::{Card, Direction, Halo};
 use tilewright_rtl::{Flow, Interface, Module, Signal, all, bundle, module};
@@ -23,7 +24,7 @@ bundle! {
         /// The position of lane 0 on each axis.
         position: Vec<Signal>,
         /// For each input, `lanes` elements and their halo, in memory order from the lowest bits up.
-        inputs: Vec<Signal> as "input",
+        inputs: IndexMap<String, Signal> as "of",
     }
 }
 
@@ -99,7 +100,7 @@ fn read(card: &Card, geometry: &Geometry, offers: &[Offer]) -> Reader {
     let windows = windows.map(|beat| Windows {
         lanes,
         position: beat.position,
-        inputs: gathered.iter().map(|flow| flow.data).collect(),
+        inputs: card.operands.iter().zip(&gathered).map(|(input, flow)| (input.name.clone(), flow.data)).collect(),
     });
     windows.data.as_ports("window");
     beats.as_ports("beat");
@@ -111,7 +112,7 @@ pub(crate) fn connect(pins: &KernelPins, card: &Card, windows: Flow<Windows>, la
     let Windows { lanes, position, inputs } = &windows.data;
     pins.send(Role::WindowValid, *lanes);
     position.iter().enumerate().for_each(|(axis, &position)| pins.send(Role::Position(axis), position));
-    inputs.iter().enumerate().for_each(|(input, &window)| pins.send(Role::Operand(input, Pin::Window), window));
+    inputs.values().enumerate().for_each(|(input, &window)| pins.send(Role::Operand(input, Pin::Window), window));
     let results =
         card.operands_going(Direction::Output).map(|(output, _)| pins.require(Role::Operand(output, Pin::Result)));
     windows.with(()).delay("in_kernel", latency).with(results.collect())
