@@ -47,9 +47,6 @@ pub use tilewright_eda::{Recording, Stop};
 use tilewright_host::Device;
 pub use timeline::{Span, Timeline, Track, Work};
 
-#[doc(hidden)]
-pub type Tally = BusCounters;
-
 /// Simulates the design in the file `path`, with the default [`Options`].
 /// Given a card's name, such as `vfio:0000:03:00.0`, it opens that card, so one program runs on either.
 pub fn open(path: impl AsRef<Path>) -> Result<Device, SimError> {

@@ -53,11 +53,6 @@ impl Simulator {
         self.lock().testbench.memory.counters
     }
 
-    #[doc(hidden)]
-    pub fn tally(&self) -> BusCounters {
-        self.bus_counters()
-    }
-
     /// Injects `fault` into its memory, in place of any other.
     pub fn inject_fault(&self, fault: Option<MemoryFault>) {
         self.lock().testbench.memory.fault = fault;

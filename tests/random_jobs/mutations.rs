@@ -7,7 +7,7 @@ use fastrand::Rng;
 use tilewright_design::Design;
 use tilewright_eda::Tool;
 use tilewright_hdl::Circuit;
-use tilewright_sim::{Build, Options, Profile, Recording, Simulator};
+use tilewright_sim::{Build, BusCounters, Options, Profile, Recording, Simulator};
 
 use crate::common::{design, in_project, options};
 use crate::soak::Soak;
@@ -23,14 +23,14 @@ fn subject() -> Design {
     )
 }
 
-/// Soaks `subject` with its Verilog changed by `change`. Returns the memory's tally after each job.
-fn soak(jobs: u64, options: &Options, change: impl FnOnce(String) -> String) -> Vec<tilewright_sim::Tally> {
+/// Soaks `subject` with its Verilog changed by `change`. Returns the memory's counters after each job.
+fn soak(jobs: u64, options: &Options, change: impl FnOnce(String) -> String) -> Vec<BusCounters> {
     let circuit = tilewright_hdl::generate(&subject()).unwrap();
     let build =
         Build::of_circuit(&subject(), Circuit { verilog: change(circuit.verilog), ..circuit }, options).unwrap();
-    let (simulator, mut tallies) = (Simulator::start(&build, options).unwrap(), Vec::new());
-    Soak::new(simulator.clone(), "cross", Rng::with_seed(1)).run(jobs, |_| tallies.push(simulator.tally()));
-    tallies
+    let (simulator, mut counters) = (Simulator::start(&build, options).unwrap(), Vec::new());
+    Soak::new(simulator.clone(), "cross", Rng::with_seed(1)).run(jobs, |_| counters.push(simulator.bus_counters()));
+    counters
 }
 
 const JOBS: u64 = 1500;
