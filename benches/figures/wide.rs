@@ -59,7 +59,7 @@ pub fn wide_buses_and_small_jobs() -> Result<String> {
         ));
     }
     let gap = format!(
-        "A queued job's first read request comes {} cycles after the answer to the last write of the job before.",
+        "A queued job's first read request comes {} cycles after the response to the last write of the job before.",
         gap_between_jobs()?
     );
     Ok(format!("{}\n{gap}\n", table("Job | Kernel | near | ddr | pcie", rows)))

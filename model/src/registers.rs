@@ -104,9 +104,9 @@ documented! {
         Queued = 9,
         /// With a host kernel, the window holds a tile of every operand.
         WindowOpen = 10,
-        /// A read burst is open.
+        /// A read burst is outstanding.
         Reading = 11,
-        /// A write burst is open.
+        /// A write burst is outstanding.
         Writing = 12,
         /// The interrupt line is enabled. Reset clears this, so a driver can tell that it has happened.
         InterruptEnabled = 13,
@@ -137,9 +137,9 @@ impl Status {
 documented! {
     /// What [`Status::Fault`] reads when it is not 0.
     enum Fault {
-        /// A read was answered with an error.
+        /// A read got an error response.
         Read = 1,
-        /// A write was answered with an error.
+        /// A write got an error response.
         Write = 2,
         /// The host gave the abort command.
         Abort = 3,
