@@ -1,4 +1,4 @@
-//! The manual's tables of registers come from the same source as the hardware and the driver.
+//! The manual is true. Its tables of registers come from the same source as the hardware and the driver.
 //!
 //! After a change to the map, `UPDATE_MANUAL=1 cargo test --test manual` writes them again.
 
@@ -6,9 +6,12 @@ mod common;
 
 use std::{env, fs};
 
-use common::in_project;
+use common::{TIMEOUT, design, in_project, options, submit};
+use regex::Regex;
+use tilewright_host::Device;
 use tilewright_model::descriptor::{AxisField, Field, OperandField, WalkField};
 use tilewright_model::registers::{Command, Counter, Fault, Register, Status};
+use tilewright_sim::{Burst, Profile, Simulator};
 
 fn table(title: &str, place: &str, rows: impl Iterator<Item = (String, String, &'static str)>) -> String {
     let rows = rows.map(|(place, name, meaning)| format!("| {place} | `{name}` | {meaning} |\n"));
@@ -94,4 +97,24 @@ fn the_design_file_of_the_manual_is_that_of_the_example() {
     let (text, path) =
         (page.split("```").nth(1).unwrap().trim_start_matches("toml"), in_project("examples/gemm/design.toml"));
     assert_eq!(tilewright_design::Design::parse(text, &path).unwrap(), tilewright_design::Design::load(&path).unwrap());
+}
+
+#[test]
+fn the_worked_job_of_the_manual_has_the_bursts_and_cycles_that_it_says() {
+    let page = fs::read_to_string(in_project("docs/architecture.md")).unwrap();
+    let design = design(
+        page.split_once("```toml").unwrap().1.split_once("```").unwrap().0.replace("name = \"example\"", "").as_str(),
+    );
+    let simulator = Simulator::new(&design, &options(Profile::Near, 1)).unwrap();
+    let device = Device::new(simulator.clone()).unwrap();
+    let [src, dst] = [(); 2].map(|()| device.tensor::<u8>(&[2, 16]).unwrap());
+    let mut cycles = 0;
+    let bursts = simulator.bursts_during(|| cycles = submit(&device, &src, &dst).wait(TIMEOUT).unwrap().cycles);
+
+    let row = Regex::new(r"(?m)^\| \d \| \d \| `(0x\w+)` \| (\d) \|").unwrap();
+    let listed = Vec::from_iter(row.captures_iter(&page).map(|row| format!("{} + {}", &row[1], &row[2])));
+    let describe =
+        |Burst { addresses, .. }: &Burst| format!("{:#x} + {}", addresses.start, (addresses.end - addresses.start) / 4);
+    assert_eq!(listed, Vec::from_iter(bursts.iter().map(describe)));
+    assert!(page.contains(&format!("has taken {cycles} cycles")), "{cycles}");
 }
