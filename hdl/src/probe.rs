@@ -6,7 +6,8 @@ use tilewright_rtl::{Signal, concat};
 use crate::scratchpad::{ExportPort, ImportPort};
 use crate::socket::AttachedKernel;
 
-/// The name of the port. Bit 0 is high while a job runs. Then each operand has a bit for each [`Probe`], the lowest first.
+/// The name of the port. Bit 0 is high while a job runs. Then each operand has a bit for each [`Probe`], the lowest
+/// first.
 pub const PROBE: &str = "probe";
 
 /// What happens to an operand in a cycle.

@@ -1,7 +1,8 @@
 //! What a kernel has done wrong, if its results depend on what some register or RAM started as.
 //!
 //! In hardware, a hole in an output or a read outside an input gives the bytes of an earlier tile, which look like a
-//! result. [`Instruments::unknowns`](crate::Instruments::unknowns) makes them noise, which a second simulation shows up.
+//! result. [`Instruments::unknowns`](crate::Instruments::unknowns) makes them noise, which a second simulation shows
+//! up.
 
 use tilewright_design::{Design, Interface};
 use tilewright_model::Direction;

@@ -13,12 +13,12 @@ impl Module {
     }
 
     /// Puts what `describe` builds into it.
-    pub fn add<R>(self, describe: impl FnOnce() -> R) -> R {
+    pub fn describe<R>(self, describe: impl FnOnce() -> R) -> R {
         graph::within(self.0, describe)
     }
 }
 
 /// Puts what `describe` builds into a new [`Module`].
 pub fn module<R>(name: &str, purpose: &str, describe: impl FnOnce() -> R) -> R {
-    Module::new(name, purpose).add(describe)
+    Module::new(name, purpose).describe(describe)
 }

@@ -1,4 +1,5 @@
-//! Describes synchronous hardware whose widths are run-time values, and prints it as Verilog. It knows nothing of tiling.
+//! Describes synchronous hardware whose widths are run-time values, and prints it as Verilog. It knows nothing of
+//! tiling.
 //!
 //! A hardware block is a plain function over [`Signal`]s, called inside [`elaborate`]:
 //!

@@ -145,7 +145,8 @@ impl Signal {
         assert!(was_open, "only a wire can be driven, and only once");
     }
 
-    /// Names it for the Verilog, waveforms and timing reports. The first name that a signal gets is the one that it keeps.
+    /// Names it for the Verilog, waveforms and timing reports. The first name that a signal gets is the one that it
+    /// keeps.
     /// If another module makes it, this is only what the current one calls it.
     pub fn named(self, name: &str) -> Self {
         let is_foreign = graph::with(|graph| {

@@ -2,7 +2,8 @@
 //!
 //! Each word, burst and tile happens as soon as all that it waits for has happened, so its cycle is the latest of a few
 //! earlier ones. The importer, the kernel and the exporter each work theirs out, step by step. How many cycles lie
-//! between one event and the next is not written here: the hardware's blocks report that, as [`tilewright_hdl::costs`].
+//! between one event and the next is not written here: the hardware's blocks report that, as
+//! [`tilewright_hdl::costs()`].
 
 mod block_rams;
 mod engine;

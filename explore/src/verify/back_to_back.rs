@@ -21,7 +21,8 @@ impl Verification {
         if case.is_first {
             return Ok(run(&[(case, data)])?.map_err(|(_, problem)| problem));
         }
-        // The kernel may rightly refuse random data or parameters that the user has not asked for. The job then follows itself.
+        // The kernel may rightly refuse random data or parameters that the user has not asked for. The job then follows
+        // itself.
         let after_other = self
             .other_job(&build.design().card, case)
             .map(|(other, its_data)| run(&[(&other, &its_data), (case, data)]));
@@ -32,7 +33,8 @@ impl Verification {
         Ok(outcome.map_err(|(_, problem)| problem))
     }
 
-    /// The job before that of `case`. It has another size, other data, and other values for all parameters that are not given.
+    /// The job before that of `case`. It has another size, other data, and other values for all parameters that are not
+    /// given.
     fn other_job(&self, card: &Card, case: &Case) -> Option<(Case, Data)> {
         let mut rng = Rng::with_seed(!case.seed);
         let own = self.param_values(card, &mut Rng::with_seed(case.seed));

@@ -34,7 +34,8 @@ pub struct Failure {
 }
 
 impl Verification {
-    /// Returns the first failure, if there is one. If `options` name a recording, it is that of the failure or of the last job.
+    /// Returns the first failure, if there is one. If `options` name a recording, it is that of the failure or of the
+    /// last job.
     pub fn run(
         &self,
         design: &Design,

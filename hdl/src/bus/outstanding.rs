@@ -33,7 +33,8 @@ impl ChannelStatus {
 #[derive(Clone, Copy)]
 pub(crate) struct Stop {
     pub has_failed: Signal,
-    /// A descriptor at odds with itself can ask for more than its tiles hold, and a job's end must not cut a burst short.
+    /// A descriptor at odds with itself can ask for more than its tiles hold, and a job's end must not cut a burst
+    /// short.
     pub is_complete: Signal,
 }
 
@@ -61,7 +62,8 @@ impl Responses {
     }
 }
 
-/// Lets bursts through while few enough are outstanding and nothing says `stop`. One that passes will be seen to its end.
+/// Lets bursts through while few enough are outstanding and nothing says `stop`. One that passes will be seen to its
+/// end.
 pub(super) fn admit(
     bursts: Stream<Run<Signal>>,
     responses: &Responses,

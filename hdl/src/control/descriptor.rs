@@ -33,21 +33,18 @@ impl<'a> Descriptor<'a> {
             });
             (field, concat(halves))
         };
-        module(
-            "job",
-            "The descriptor, twice: the copy that the host writes, and the one that the running job reads.",
-            || {
-                let next = BTreeMap::from_iter(Field::all(card).into_iter().map(register));
-                let is_empty = |axis| next[&Field::Axis { axis, field: AxisField::LastSize }].is(0);
-                let running =
-                    |(&field, next): (&Field, &Signal)| (field, next.held(&field.name(card), load).quasi_static());
-                Self {
-                    card,
-                    next_is_empty: any((0..card.rank()).map(is_empty)).delayed("next_is_empty"),
-                    fields: next.iter().map(running).collect(),
-                }
-            },
-        )
+        let purpose = "The descriptor, twice: the copy that the host writes, and the one that the running job reads.";
+        module("job", purpose, || {
+            let next = BTreeMap::from_iter(Field::all(card).into_iter().map(register));
+            let is_empty = |axis| next[&Field::Axis { axis, field: AxisField::LastSize }].is(0);
+            let running =
+                |(&field, next): (&Field, &Signal)| (field, next.held(&field.name(card), load).quasi_static());
+            Self {
+                card,
+                next_is_empty: any((0..card.rank()).map(is_empty)).delayed("next_is_empty"),
+                fields: next.iter().map(running).collect(),
+            }
+        })
     }
 
     fn get(&self, field: Field) -> Signal {

@@ -76,7 +76,7 @@ impl Jobs {
     pub fn new() -> Self {
         let module =
             Module::new("jobs", "Starts each queued job, ends it, records its fault and raises the interrupt.");
-        module.add(|| Self {
+        module.describe(|| Self {
             module,
             load: Signal::flag("load"),
             is_idle: Signal::state("is_idle", 1, 1),
@@ -93,7 +93,7 @@ impl Jobs {
 
     /// Returns the interrupt line.
     pub fn follow(self, bus: &RegisterBus, activity: &Activity) -> Signal {
-        self.module.add(|| {
+        self.module.describe(|| {
             let ends = self.sequence(bus, activity);
             self.record_faults(bus, activity);
             self.interrupt(bus, ends, activity.window)

@@ -35,56 +35,49 @@ fn loops(card: &Card) -> impl DoubleEndedIterator<Item = usize> {
 pub(super) fn copy(socket: &Socket) -> AttachedKernel {
     let (card, offers) = (socket.job.card, socket.offers());
     let (input, output, word_bytes) = (&offers[0], &offers[1], card.word_bytes);
-    let (accesses, costs) = module(
-        "kernel",
-        "The built-in `copy`: it copies each tile from one buffer to the other, a word a cycle.",
-        || {
-            let rows = card.operands[1].axes.iter().skip(1).map(|own| output.axes[own.axis].size - 1);
-            let tile = Part {
-                start: Addresses { from: Signal::zero(input.address_bits), to: Signal::zero(output.address_bits) },
-                spans: [output.row_span.above_bit(word_bytes.ilog2())].into_iter().chain(rows).collect(),
-                ends_tile: Signal::high(),
-            };
-            let tiles = Stream::new("tile", input.available & output.available, tile);
-            let acquire = tiles.is_taken().named("acquire");
-            let words = loops(card).rev().fold(tiles, |outer, axis| {
-                let pitch = |offer: &Offer| offer.pitches[axis];
-                let (extra, first) = (outer.data.spans[axis], outer.data.start.clone());
-                let parts = outer.repeat(&format!("loop{axis}"), extra, first, |_, at| Addresses {
-                    from: at.from.plus(pitch(input)),
-                    to: at.to.plus(pitch(output)),
-                });
-                parts.map(|part| Part {
-                    start: part.cursor,
-                    ends_tile: part.item.ends_tile & part.is_last,
-                    ..part.item
-                })
+    let purpose = "The built-in `copy`: it copies each tile from one buffer to the other, a word a cycle.";
+    let (accesses, costs) = module("kernel", purpose, || {
+        let rows = card.operands[1].axes.iter().skip(1).map(|own| output.axes[own.axis].size - 1);
+        let tile = Part {
+            start: Addresses { from: Signal::zero(input.address_bits), to: Signal::zero(output.address_bits) },
+            spans: [output.row_span.above_bit(word_bytes.ilog2())].into_iter().chain(rows).collect(),
+            ends_tile: Signal::high(),
+        };
+        let tiles = Stream::new("tile", input.available & output.available, tile);
+        let acquire = tiles.is_taken().named("acquire");
+        let words = loops(card).rev().fold(tiles, |outer, axis| {
+            let pitch = |offer: &Offer| offer.pitches[axis];
+            let (extra, first) = (outer.data.spans[axis], outer.data.start.clone());
+            let parts = outer.repeat(&format!("loop{axis}"), extra, first, |_, at| Addresses {
+                from: at.from.plus(pitch(input)),
+                to: at.to.plus(pitch(output)),
             });
-            let reads = words.into_flow();
-            let writes = reads.clone().delay("wait", READ_LATENCY);
+            parts.map(|part| Part { start: part.cursor, ends_tile: part.item.ends_tile & part.is_last, ..part.item })
+        });
+        let reads = words.into_flow();
+        let writes = reads.clone().delay("wait", READ_LATENCY);
 
-            let reading = KernelPort::reading(reads.valid & reads.data.ends_tile, reads.valid, reads.data.start.from);
-            let writing = KernelPort::writing(
-                writes.valid & writes.data.ends_tile,
-                writes.valid,
-                writes.data.start.to,
-                input.read_data,
-            );
-            reading.as_ports("source");
-            writing.as_ports("destination");
-            let costs = Sweep {
-                operand: 1,
-                lead: reads.latency(),
-                latency: writes.latency() - reads.latency(),
-                release_latency: 0,
-                is_independent: false,
-                halo: Halo::default(),
-                group_bytes: word_bytes,
-                beats: 1,
-                idle_iterations: vec![0; card.operands[1].buffer_rank()],
-            };
-            ([reading, writing].map(|port| Access { acquire, port }), costs)
-        },
-    );
+        let reading = KernelPort::reading(reads.valid & reads.data.ends_tile, reads.valid, reads.data.start.from);
+        let writing = KernelPort::writing(
+            writes.valid & writes.data.ends_tile,
+            writes.valid,
+            writes.data.start.to,
+            input.read_data,
+        );
+        reading.as_ports("source");
+        writing.as_ports("destination");
+        let costs = Sweep {
+            operand: 1,
+            lead: reads.latency(),
+            latency: writes.latency() - reads.latency(),
+            release_latency: 0,
+            is_independent: false,
+            halo: Halo::default(),
+            group_bytes: word_bytes,
+            beats: 1,
+            idle_iterations: vec![0; card.operands[1].buffer_rank()],
+        };
+        ([reading, writing].map(|port| Access { acquire, port }), costs)
+    });
     AttachedKernel::new(&offers, accesses.into(), vec![costs])
 }

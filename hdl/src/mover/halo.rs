@@ -1,8 +1,8 @@
 //! Halo reuse. Neighbouring tiles share the end of each row, so those bus words wait here for the next tile, and a band
 //! of tiles reads each word once.
 //!
-//! Of the words that a row leaves, the *head* is one that starts before the next tile's row does, and the others are its
-//! *tail*. With tiles that are 6 bytes apart and share 4:
+//! Of the words that a row leaves, the *head* is one that starts before the next tile's row does, and the others are
+//! its *tail*. With tiles that are 6 bytes apart and share 4:
 //!
 //! ```text
 //! bus words    |a b c d|e f g h|i j k l|m n o p|
@@ -97,7 +97,7 @@ impl<'a> HaloBuffer<'a> {
 
     /// Before the sequencer.
     pub fn mark_rows(&self, rows: Marked<Transfer, Reuse>) -> Marked<Transfer, RowMarks> {
-        self.module.add(|| {
+        self.module.describe(|| {
             rows.data.as_ports("row");
             rows.map(|WithSideband { item: row, sideband: reuse }| {
                 let keeps_first_word = reuse.keeps & self.step(&row.tag).below(row.rotation());
@@ -112,7 +112,7 @@ impl<'a> HaloBuffer<'a> {
 
     /// Between the sequencer and the decoder: what holds for each cycle's source word, if it takes one.
     pub fn mark_cycles(&self, cycles: Marked<RowCycle, RowMarks>) -> Marked<RowCycle, WordMarks> {
-        self.module.add(|| {
+        self.module.describe(|| {
             cycles.data.as_ports("cycle");
             cycles.map(|WithSideband { item: cycle, sideband: RowMarks { reuse, keeps_first_word } }| {
                 let step = self.step(&cycle.tag).named("step");
@@ -134,7 +134,7 @@ impl<'a> HaloBuffer<'a> {
 
     /// After the decoder, which has found whether each micro-op takes a word at all.
     pub fn choose_sources(&self, uops: Marked<MicroOp, WordMarks>) -> Marked<MicroOp, WordMarks> {
-        self.module.add(|| {
+        self.module.describe(|| {
             uops.data.as_ports("decoded");
             uops.map(|WithSideband { item: uop, sideband: marks }| {
                 let sideband = WordMarks {
@@ -152,7 +152,7 @@ impl<'a> HaloBuffer<'a> {
 
     /// Gives each micro-op its words, from the bus or from what earlier rows left, and keeps those that it leaves.
     pub fn supply(&self, uops: Marked<MicroOp, WordMarks>, fresh: Stream<Word>) -> Flow<Move<()>> {
-        self.module.add(|| {
+        self.module.describe(|| {
             uops.as_ports("issue");
             fresh.as_ports("fresh");
             // A head's first byte lies before its row.

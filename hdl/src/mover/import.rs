@@ -30,45 +30,40 @@ pub(crate) fn import(
     if design.card.operands_going(Direction::Input).next().is_none() {
         return Importer { port: None, status: idle_reads(bus, design), costs: ImportCosts::default() };
     }
-    module(
-        "importer",
-        "Reads the tiles of the inputs from memory, pads them, and writes them to their buffers.",
-        || {
-            bus.as_ports("m_axi");
-            let Requests { rows, bursts, fork } = requests(design, job, Direction::Input);
-            let reads = read_bursts(bursts.map(|burst| burst.map_tag(|tag| tag.operand)), bus, stop, design);
+    let purpose = "Reads the tiles of the inputs from memory, pads them, and writes them to their buffers.";
+    module("importer", purpose, || {
+        bus.as_ports("m_axi");
+        let Requests { rows, bursts, fork } = requests(design, job, Direction::Input);
+        let reads = read_bursts(bursts.map(|burst| burst.map_tag(|tag| tag.operand)), bus, stop, design);
 
-            // As deep as the FIFO of words, since a row can be one word.
-            let purpose = "Holds the rows whose words are on their way from memory.";
-            let transfers = rows
-                .map(|row| transfer(row, design))
-                .fifo("transfers", purpose, design.bus.read_ahead)
-                .stage("transfer");
-            let limits = &scratchpad.import_limits;
-            let (issue, moves) = match HaloBuffer::new(job) {
-                Some(halos) => {
-                    let cycles = sequence(halos.mark_rows(transfers), Source::Bus);
-                    let uops = wait_for_buffer(halos.choose_sources(decode(halos.mark_cycles(cycles))), limits);
-                    (uops.depth(), halos.supply(uops, reads.words))
-                }
-                None => {
-                    let uops = wait_for_buffer(decode(sequence(transfers, Source::Bus)), limits);
-                    (uops.depth(), supply(uops, reads.words))
-                }
-            };
-            let (port, handover) = write(job, moves);
-            port.as_ports("buffer");
+        // As deep as the FIFO of words, since a row can be one word.
+        let purpose = "Holds the rows whose words are on their way from memory.";
+        let transfers =
+            rows.map(|row| transfer(row, design)).fifo("transfers", purpose, design.bus.read_ahead).stage("transfer");
+        let limits = &scratchpad.import_limits;
+        let (issue, moves) = match HaloBuffer::new(job) {
+            Some(halos) => {
+                let cycles = sequence(halos.mark_rows(transfers), Source::Bus);
+                let uops = wait_for_buffer(halos.choose_sources(decode(halos.mark_cycles(cycles))), limits);
+                (uops.depth(), halos.supply(uops, reads.words))
+            }
+            None => {
+                let uops = wait_for_buffer(decode(sequence(transfers, Source::Bus)), limits);
+                (uops.depth(), supply(uops, reads.words))
+            }
+        };
+        let (port, handover) = write(job, moves);
+        port.as_ports("buffer");
 
-            let mover = MoverCosts {
-                step_to_row: fork.latency,
-                row_to_uop: issue - fork,
-                handover: Limits::WAIT_CYCLES,
-                bursts: BurstCosts { row_to_admission: reads.burst_costs.row_to_admission - fork, ..reads.burst_costs },
-            };
-            let costs = ImportCosts { mover, data: reads.costs, uop_to_handover: handover - issue.latency };
-            Importer { port: Some(port), status: reads.status, costs }
-        },
-    )
+        let mover = MoverCosts {
+            step_to_row: fork.latency,
+            row_to_uop: issue - fork,
+            handover: Limits::WAIT_CYCLES,
+            bursts: BurstCosts { row_to_admission: reads.burst_costs.row_to_admission - fork, ..reads.burst_costs },
+        };
+        let costs = ImportCosts { mover, data: reads.costs, uop_to_handover: handover - issue.latency };
+        Importer { port: Some(port), status: reads.status, costs }
+    })
 }
 
 fn transfer(Row { region: row, .. }: Row, design: &Design) -> WithSideband<Transfer, Reuse> {

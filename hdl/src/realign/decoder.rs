@@ -28,16 +28,13 @@ bundle! {
 }
 
 pub(crate) fn decode<S: Bundle>(cycles: Stream<WithSideband<RowCycle, S>>) -> Stream<WithSideband<MicroOp, S>> {
-    module(
-        "decoder",
-        "Works out, for each cycle of the realigner, whether it takes a word and which lanes it emits.",
-        || {
-            cycles.as_ports("in");
-            let uops = cycles.stage("cycle").map(|cycle| cycle.map_item(micro_op));
-            uops.as_ports("uop");
-            uops
-        },
-    )
+    let purpose = "Works out, for each cycle of the realigner, whether it takes a word and which lanes it emits.";
+    module("decoder", purpose, || {
+        cycles.as_ports("in");
+        let uops = cycles.stage("cycle").map(|cycle| cycle.map_item(micro_op));
+        uops.as_ports("uop");
+        uops
+    })
 }
 
 fn micro_op(cycle: RowCycle) -> MicroOp {

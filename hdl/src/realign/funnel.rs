@@ -14,7 +14,8 @@ bundle! {
     }
 }
 
-/// Shifts each item's data down by its distance, in units of `unit_bits`, and keeps the bits that every distance leaves.
+/// Shifts each item's data down by its distance, in units of `unit_bits`, and keeps the bits that every distance
+/// leaves.
 /// The longest shift comes first, so the data narrows soonest. The last stage does not end in a register.
 pub(crate) fn funnel<S: Bundle>(name: &str, mut shifts: Flow<Shift<S>>, unit_bits: u32) -> Flow<Shift<S>> {
     for (level, bit) in (0..).zip((0..shifts.data.distance.width()).rev()) {

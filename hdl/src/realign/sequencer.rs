@@ -107,41 +107,38 @@ pub(crate) fn sequence<S: Bundle>(
     transfers: Stream<WithSideband<Transfer, S>>,
     source: Source,
 ) -> Stream<WithSideband<RowCycle, S>> {
-    module(
-        "sequencer",
-        "Turns each row into the realigner's cycles: one to prime if need be, and one for each word.",
-        || {
-            transfers.as_ports("in");
-            let rows = transfers.map(|row| row.map_item(align)).stage("row");
-            let (starts_next_row, next) = (rows.ready, rows.data.item.clone());
-            let next_needs_priming =
-                (rows.valid & next.needs_priming & !next.row.is_preloaded).named("next_needs_priming");
+    let purpose = "Turns each row into the realigner's cycles: one to prime if need be, and one for each word.";
+    module("sequencer", purpose, || {
+        transfers.as_ports("in");
+        let rows = transfers.map(|row| row.map_item(align)).stage("row");
+        let (starts_next_row, next) = (rows.ready, rows.data.item.clone());
+        let next_needs_priming = (rows.valid & next.needs_priming & !next.row.is_preloaded).named("next_needs_priming");
 
-            let index = Signal::zero(next.row.last_word.width() + 1);
-            let first = Cursor { index, next_index: index + 1, buffer_word: next.row.buffer_word };
-            let words = rows.repeat("word", next.row.last_word, first, |_, at| Cursor {
-                index: at.next_index,
-                next_index: at.next_index + 1,
-                buffer_word: at.buffer_word + 1,
-            });
+        let index = Signal::zero(next.row.last_word.width() + 1);
+        let first = Cursor { index, next_index: index + 1, buffer_word: next.row.buffer_word };
+        let words = rows.repeat("word", next.row.last_word, first, |_, at| Cursor {
+            index: at.next_index,
+            next_index: at.next_index + 1,
+            buffer_word: at.buffer_word + 1,
+        });
 
-            // A row that primes offers its word 0 twice: first to prime, and then to emit. It is spared that cycle if the
-            // row before ends on one that takes nothing, and so can take the word for it. A RAM has only this row's address.
-            let is_priming = Signal::flag("is_priming");
-            let ends_row = (words.data.is_last & !is_priming).named("ends_row");
-            let WithSideband { item: current, .. } = &words.data.item;
-            let has_spare_cycle =
-                if source == Source::Bus { words.valid & ends_row & current.ends_idle } else { Signal::low() };
-            let prefetches = (has_spare_cycle & next_needs_priming & !next.row.forbids_prefetch).named("prefetches");
-            let cycles = words.repeat_while("cycle", is_priming);
-            is_priming.when(starts_next_row, next_needs_priming & !prefetches).when(cycles.ready, 0);
+        // A row that primes offers its word 0 twice: first to prime, and then to emit. It is spared that cycle if the
+        // row before ends on one that takes nothing, and so can take the word for it. A RAM has only this row's
+        // address.
+        let is_priming = Signal::flag("is_priming");
+        let ends_row = (words.data.is_last & !is_priming).named("ends_row");
+        let WithSideband { item: current, .. } = &words.data.item;
+        let has_spare_cycle =
+            if source == Source::Bus { words.valid & ends_row & current.ends_idle } else { Signal::low() };
+        let prefetches = (has_spare_cycle & next_needs_priming & !next.row.forbids_prefetch).named("prefetches");
+        let cycles = words.repeat_while("cycle", is_priming);
+        is_priming.when(starts_next_row, next_needs_priming & !prefetches).when(cycles.ready, 0);
 
-            let phase = Phase { is_priming, prefetches, ends_row };
-            let cycles = cycles.map(|word| word.item.map_item(|row| locate(row, &word.cursor, phase, source)));
-            cycles.as_ports("cycle");
-            cycles
-        },
-    )
+        let phase = Phase { is_priming, prefetches, ends_row };
+        let cycles = cycles.map(|word| word.item.map_item(|row| locate(row, &word.cursor, phase, source)));
+        cycles.as_ports("cycle");
+        cycles
+    })
 }
 
 fn align(row: Transfer) -> Aligned {
@@ -170,15 +167,19 @@ fn locate(aligned: Aligned, at: &Cursor, phase: Phase, source: Source) -> RowCyc
     let Aligned { row, rotation, first_is_early, last_is_early, needs_priming, .. } = aligned;
     let (lane_bits, Phase { is_priming, prefetches, ends_row }) = (rotation.width(), phase);
     let (first_word, last_word) = (row.first_byte.above_bit(lane_bits), row.last_byte.above_bit(lane_bits));
-    let (buffer_word, takes_early, emits) = match source {
-        // Whole words of padding may come first. The last of them then does what priming would.
-        Source::Bus => (
-            at.buffer_word,
-            is_priming | (first_is_early & at.next_index.equals(first_word) & !row.is_blank),
-            !is_priming,
-        ),
+    let buffer_word = match source {
+        Source::Bus => at.buffer_word,
         // Priming has read word 0, so each later cycle reads one further.
-        Source::Buffer => (at.buffer_word.plus(needs_priming & !is_priming), is_priming, !is_priming & !row.is_blank),
+        Source::Buffer => at.buffer_word.plus(needs_priming & !is_priming),
+    };
+    let takes_early = match source {
+        // Whole words of padding may come first. The last of them then does what priming would.
+        Source::Bus => is_priming | (first_is_early & at.next_index.equals(first_word) & !row.is_blank),
+        Source::Buffer => is_priming,
+    };
+    let emits = match source {
+        Source::Bus => !is_priming,
+        Source::Buffer => !is_priming & !row.is_blank,
     };
     RowCycle {
         tag: row.tag,

@@ -33,7 +33,7 @@ impl<'a> Scratchpad<'a> {
             "scratchpad",
             "The buffers, the three ports that are steered among them, and whose turn it is.",
         );
-        module.add(|| {
+        module.describe(|| {
             let wire = |operand: usize, what: &str, width| {
                 Signal::wire(&format!("{}_{what}", card.operands[operand].name), width)
             };
@@ -67,7 +67,7 @@ impl<'a> Scratchpad<'a> {
         export: &Option<ExportPort>,
         needs: KernelNeeds,
     ) {
-        self.module.add(|| {
+        self.module.describe(|| {
             import.iter().for_each(|port| port.as_ports("import"));
             kernel.iter().enumerate().for_each(|(operand, port)| port.as_ports(&self.name(operand, "kernel")));
             export.iter().for_each(|port| port.as_ports("export"));

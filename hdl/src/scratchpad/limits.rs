@@ -21,7 +21,8 @@ bundle! {
 }
 
 impl Limits {
-    /// The cycles from a buffer's changing hands until a stage that waits for it, and whose `valid` is a register, goes on.
+    /// The cycles from a buffer's changing hands until a stage that waits for it, and whose `valid` is a register, goes
+    /// on.
     pub const WAIT_CYCLES: u32 = HANDOVER_LATENCY + 1;
 
     /// Whether a tile has its whole buffer.

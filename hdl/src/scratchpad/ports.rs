@@ -67,7 +67,7 @@ impl KernelPort {
 pub(crate) struct KernelNeeds {
     /// An output that has a fill must hold it when the kernel acquires a new tile.
     pub initializer: bool,
-    /// In simulation, a buffer turns into noise once its tile has been used, since the kernel could leave holes in it or
-    /// read what it was not given.
+    /// In simulation, a buffer turns into noise once its tile has been used, since the kernel could leave holes in it
+    /// or read what it was not given.
     pub scrambling: bool,
 }

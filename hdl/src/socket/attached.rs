@@ -47,7 +47,8 @@ impl AttachedKernel {
             window: HostWindow { is_open: Signal::low(), data: Signal::zero(32) },
             costs: KernelCosts {
                 handover_to_offer: HANDOVER_TO_OFFER,
-                // With no loop of ours before it, a kernel must wait for its tile to show as held before it gives it back.
+                // With no loop of ours before it, a kernel must wait for its tile to show as held before it gives it
+                // back.
                 least_step_cycles: 1 + if sweeps.is_empty() { Ring::FLAG_LATENCY } else { 0 },
                 sweeps,
                 copies: Vec::new(),

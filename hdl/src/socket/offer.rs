@@ -1,4 +1,5 @@
-//! The engine's side of the socket: it offers each operand's tiles in turn, and keeps track of those that the kernel holds.
+//! The engine's side of the socket: it offers each operand's tiles in turn, and keeps track of those that the kernel
+//! holds.
 
 use tilewright_model::Direction;
 use tilewright_model::descriptor::{OperandField, WalkField};
@@ -77,7 +78,7 @@ impl Socket<'_> {
         let (job, named) = (self.job, &self.job.card.operands[operand]);
         let purpose = "Offers one operand's tiles to the kernel in turn, and keeps it to those that it holds.";
         let module = Module::new(&format!("{}_socket", named.name), purpose);
-        module.add(|| {
+        module.describe(|| {
             let steps = Steps::new(job);
             let span = job.walk(operand, 0, WalkField::Span);
             let last_span = match named.direction {
@@ -134,10 +135,11 @@ impl Handshake {
         (available, Self { module, held, acquire, leaves_buffer, has_offered_all })
     }
 
-    /// Returns what is left of `access` once all that is out of turn is ignored, so that no kernel can harm another tile.
+    /// Returns what is left of `access` once all that is out of turn is ignored, so that no kernel can harm another
+    /// tile.
     /// Its `releases` is high only where the buffer changes hands.
     pub fn follow(&self, Access { acquire, port }: Access) -> KernelPort {
-        self.module.add(|| {
+        self.module.describe(|| {
             port.as_ports("kernel");
             let is_holding = self.held.has_item;
             self.acquire.drive(acquire);

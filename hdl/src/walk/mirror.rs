@@ -14,8 +14,8 @@ use tilewright_rtl::{Bundle, Signal, Stream, bundle, concat};
 use super::region::{Mirror, Region, Reuse, Slice};
 
 bundle! {
-    /// The source of a reflection that is longer than its tensor. It walks in from the last element, turns at the first,
-    /// and turns again at the last: `a b c` is followed by `b a b c b a`.
+    /// The source of a reflection that is longer than its tensor. It walks in from the last element, turns at the
+    /// first, and turns again at the last: `a b c` is followed by `b a b c b a`.
     struct Reflection {
         /// How far it is from the last element.
         depth: Signal,

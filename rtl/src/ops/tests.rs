@@ -1,5 +1,5 @@
-//! Random expressions against plain arithmetic. The same seed gives the same expression whatever its leaves are made of,
-//! so each is tried as hardware, as constants that fold at once, and as constants that only a wire reveals later.
+//! Random expressions against plain arithmetic. The same seed gives the same expression whatever its leaves are made
+//! of, so each is tried as hardware, as constants that fold at once, and as constants that only a wire reveals later.
 
 use fastrand::Rng;
 use tilewright_testbench::simulate;
@@ -119,7 +119,8 @@ fn operation(rng: &mut Rng, terms: &[Term]) -> Term {
     }
 }
 
-/// Grows an expression from `leaves`. Some of its terms get a name, a wire or a module, since each is printed differently.
+/// Grows an expression from `leaves`. Some of its terms get a name, a wire or a module, since each is printed
+/// differently.
 fn expression(seed: u64, mut terms: Vec<Term>) -> Vec<Term> {
     let (mut rng, leaves) = (Rng::with_seed(seed), terms.len());
     for index in 0..OPERATIONS {

@@ -8,7 +8,8 @@ use crate::hierarchy::module;
 use crate::interface::Interface;
 use crate::ram::Ram;
 
-/// The pointers and flags of a ring buffer, whose slots are claimed and freed in order. With no storage, it counts credits.
+/// The pointers and flags of a ring buffer, whose slots are claimed and freed in order. With no storage, it counts
+/// credits.
 ///
 /// Its flags are registers, so they suit the start of a long path.
 pub struct Ring {
@@ -48,7 +49,8 @@ impl Ring {
         Self { depth, tail, head, has_item, has_room, push, pop }
     }
 
-    /// Keeps `item` in the slot that a push claims. Returns, as `name`, the oldest item as of the last cycle with `read`.
+    /// Keeps `item` in the slot that a push claims. Returns, as `name`, the oldest item as of the last cycle with
+    /// `read`.
     pub fn store<T: Bundle>(&self, name: &str, item: &T, read: Signal) -> T {
         let ram = Ram {
             depth: self.depth.into(),
@@ -88,8 +90,8 @@ impl<T: Bundle> Stream<T> {
 }
 
 impl<T: Bundle> Flow<T> {
-    /// A [FIFO](Stream::fifo) behind a pipeline that cannot stall. The caller sees to it that no more than `depth` items
-    /// are ever on their way or inside, usually by credits. One that finds it full is lost.
+    /// A [FIFO](Stream::fifo) behind a pipeline that cannot stall. The caller sees to it that no more than `depth`
+    /// items are ever on their way or inside, usually by credits. One that finds it full is lost.
     #[track_caller]
     pub fn fifo(self, name: &str, purpose: &str, depth: u32) -> Stream<T> {
         let start = Depth { latency: self.latency(), capacity: 0 };

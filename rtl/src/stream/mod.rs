@@ -19,7 +19,8 @@ use crate::interface::{Direction, Flipped, Interface};
 /// Items that pass in each cycle where `valid` and `ready` are both high.
 ///
 /// Either may depend on the other, but not both ways: [`elaborate`](crate::elaborate) refuses that loop. Only the
-/// output of a [stage](Stream::stage) or a [FIFO](Stream::fifo) is also sure to hold still until it is taken, as AXI demands.
+/// output of a [stage](Stream::stage) or a [FIFO](Stream::fifo) is also sure to hold still until it is taken, as AXI
+/// demands.
 #[must_use = "a stream's consumer drives its ready"]
 pub struct Stream<T> {
     /// An item is offered.

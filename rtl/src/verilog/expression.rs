@@ -1,6 +1,7 @@
 //! From a signal to rust-hdl's expressions and statements, as one module sees it.
 //!
-//! That tree has no node for a literal whose width is a value, for `{a, b}` or for `a ? b : c`. Those enter it as leaves.
+//! That tree has no node for a literal whose width is a value, for `{a, b}` or for `a ? b : c`. Those enter it as
+//! leaves.
 
 use num_bigint::BigUint;
 use rust_hdl_core::ast::{

@@ -174,7 +174,8 @@ fn has_else(choice: &VerilogConditional) -> bool {
 }
 
 impl VerilogVisitor for Printer {
-    /// Ends the line that has been begun. Only a lone assignment goes without `begin` and `end`, so no `else` can dangle.
+    /// Ends the line that has been begun. Only a lone assignment goes without `begin` and `end`, so no `else` can
+    /// dangle.
     fn visit_block(&mut self, block: &VerilogBlock) {
         self.write(" ");
         if let [VerilogStatement::Assignment(target, value)] = &block[..] {

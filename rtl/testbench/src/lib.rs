@@ -9,7 +9,8 @@ pub use streams::{Item, Pace, Sink, Source};
 
 /// Elaborates what a closure describes, with an input `reset`, and starts it. It also gives what the closure returns.
 ///
-/// It is a macro so that the builder's own tests can use it: `elaborate`, `reset_input` and `with_reset` are the caller's.
+/// It is a macro so that the builder's own tests can use it: `elaborate`, `reset_input` and `with_reset` are the
+/// caller's.
 #[macro_export]
 macro_rules! simulate {
     ($describe:expr) => {{

@@ -17,7 +17,8 @@ bundle! {
 
 /// Returns the groups of `track`, each valid if the beat that it follows was. A group is whole after its last beat.
 ///
-/// The beats of a group read the words that end with its last byte. A word before those was the last of the group before.
+/// The beats of a group read the words that end with its last byte. A word before those was the last of the group
+/// before.
 pub(crate) fn read(
     geometry: &Geometry,
     track: usize,
@@ -69,8 +70,8 @@ bundle! {
     }
 }
 
-/// Writes each group of `track` in the cycles after its last beat, with which `data` comes. Also returns the latency, in
-/// the flow of `beats`, at which its last word has been written.
+/// Writes each group of `track` in the cycles after its last beat, with which `data` comes. Also returns the latency,
+/// in the flow of `beats`, at which its last word has been written.
 ///
 /// What reaches past the words of a group's beats spills into the next group's first.
 pub(crate) fn write(

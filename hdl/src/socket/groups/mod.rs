@@ -1,8 +1,8 @@
 //! A tile as groups of elements, a row after a row: what the `window`, `stream` and `hls` interfaces have in common.
 //!
 //! A *group* is the `lanes` neighbouring elements that a kernel takes or gives at once. A *sweep* counts through the
-//! groups of a tile, and spends a cycle, or *beat*, on each word of a buffer that a group needs. A *gearbox* turns those
-//! words into groups, or groups into words.
+//! groups of a tile, and spends a cycle, or *beat*, on each word of a buffer that a group needs. A *gearbox* turns
+//! those words into groups, or groups into words.
 
 pub(super) mod gearbox;
 mod geometry;

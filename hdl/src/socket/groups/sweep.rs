@@ -71,7 +71,8 @@ bundle! {
     }
 }
 
-/// Sweeps each tile of one operand, with its halo, as soon as it is available and `may_start`. Each beat carries `tile`.
+/// Sweeps each tile of one operand, with its halo, as soon as it is available and `may_start`. Each beat carries
+/// `tile`.
 pub(crate) fn sweep_operand(
     geometry: &Geometry,
     operand: &Operand,

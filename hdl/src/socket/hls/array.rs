@@ -126,7 +126,7 @@ struct Unloader<'a> {
 impl<'a> Unloader<'a> {
     fn new(layout: &'a Layout, output: usize, offer: &Offer, used: Signal, scrambles: bool) -> Self {
         let module = Module::new("unloader", "Copies each slot that the function has left into the output's buffer.");
-        module.add(|| {
+        module.describe(|| {
             let sweep = CopySweep::new(layout, output, offer, used);
             let places = layout.places(&sweep.beats);
             let reads = sweep.beats.clone().align("request", places.latency());
@@ -145,7 +145,7 @@ impl<'a> Unloader<'a> {
     /// `words` has each bank's, a cycle after it was asked for.
     fn write(self, words: &[Signal]) -> SlotCopy {
         let Self { module, layout, sweep, reads, bank, .. } = self;
-        module.add(|| {
+        module.describe(|| {
             let item_bits = 8 * layout.array.item_bytes;
             let item = |item: u32| words.iter().map(move |word| word.bits(item * item_bits..(item + 1) * item_bits));
             let group = match layout.lane_banks() {

@@ -50,11 +50,10 @@ pub(crate) fn attach(
             let operand = &card.operands[array.operand()];
             let (lifetime, name) = (steps.data.lifetime(operand), |what| format!("{}_{what}", operand.name));
             let leaves_slot = (returns & lifetime.ends.held(&name("call_is_last"), calls)).named(&name("leaves_slot"));
-            let built = module(
-                &array_name(operand),
-                "One array of the HLS function: two slots, and the copies into and out of them.",
-                || build_array(job, &function, &Layout { card, array }, &offers, leaves_slot),
-            );
+            let purpose = "One array of the HLS function: two slots, and the copies into and out of them.";
+            let built = module(&array_name(operand), purpose, || {
+                build_array(job, &function, &Layout { card, array }, &offers, leaves_slot)
+            });
             are_loaded.push(has_buffer(&name("is_loaded"), lifetime, built.limit));
             faults.push(built.fault);
             for copy in built.copies {

@@ -79,7 +79,7 @@ fn read(card: &Card, geometry: &Geometry, offers: &[Offer]) -> Reader {
             &format!("{}_input", operand.name),
             "Reads one input's tile, and keeps the rows and groups that later windows need.",
         );
-        let (port, groups) = module.add(|| gearbox::read(geometry, input, offers[input].read_data, &beats));
+        let (port, groups) = module.describe(|| gearbox::read(geometry, input, offers[input].read_data, &beats));
         port.as_ports(&operand.name);
         (module, port, groups)
     }));
@@ -87,7 +87,7 @@ fn read(card: &Card, geometry: &Geometry, offers: &[Offer]) -> Reader {
     let slowest = inputs.iter().map(|(_, _, groups)| groups.latency()).max();
     let beats = beats.clone().align("read", slowest.unwrap_or(beats.latency()));
     let gathered = Vec::from_iter(inputs.iter().enumerate().map(|(input, (module, _, groups))| {
-        module.add(|| {
+        module.describe(|| {
             beats.as_ports("in");
             let group = groups.clone().align("group", beats.latency()).data;
             neighbours::gather(geometry, input, card.operands[input].halo, group, &beats)
