@@ -17,7 +17,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{Report, bench, devices, doctor, generate, new, predict, run, serve, synth, tune, verify};
+use commands::{Report, bench, descriptor, devices, doctor, generate, new, predict, run, serve, synth, tune, verify};
 
 /// Generates a tiling DMA engine around a compute kernel, simulates it, and synthesizes it.
 #[derive(Parser)]
@@ -44,6 +44,8 @@ enum Command {
     Tune(tune::Arguments),
     /// Write a design's Verilog, C header, SystemRDL and FuseSoC core
     Generate(generate::Arguments),
+    /// Print the register writes that start a job, for a testbench or a driver of your own
+    Descriptor(descriptor::Arguments),
     /// Time the engine alone on a file of workloads
     Bench(bench::Arguments),
     /// Measure a design's area and clock rate, or build it for a board
@@ -70,6 +72,7 @@ fn main() -> ExitCode {
         Command::Predict(arguments) => predict::predict(&arguments),
         Command::Tune(arguments) => tune::tune(&arguments),
         Command::Generate(arguments) => generate::generate(&arguments),
+        Command::Descriptor(arguments) => descriptor::descriptor(&arguments),
         Command::Bench(arguments) => bench::bench(&arguments),
         Command::Synth(arguments) => synth::synth(&arguments),
         Command::Devices => Ok(devices::devices()),

@@ -139,6 +139,7 @@ fn a_mistake_gets_one_message_and_changes_no_file() {
         fs::write(path(name), "precious").unwrap();
     }
     let run = "run examples/cross/design.toml --out dst=@out.png --wave @wave.vcd --in";
+    let descriptor = "descriptor examples/cross/design.toml --shape x=4,y=4 --at";
     let mistakes = [
         (format!("{run} src=@float.npy"), "float.npy: `src` takes u8 elements, but the tensor holds f32"),
         (format!("{run} src=@complex.npy"), "<c8"),
@@ -159,6 +160,11 @@ fn a_mistake_gets_one_message_and_changes_no_file() {
         ("run examples/cross/design.toml --in src=@good.npy --out dst=@gone/out.png".into(), "there is no folder"),
         ("run benches/engine.toml --in src=@float.npy --out dst=@new.npy".into(), "too large for its buffer of 4096"),
         ("run benches/engine.toml --in src=@float.npy --out dst=@out.png".into(), "a PNG holds u8 or u16"),
+        (format!("{descriptor} src=0x1000"), "give --at dst=ADDRESS"),
+        (format!("{descriptor} src=-1 --at dst=0"), "--at src: -1 is not an address"),
+        (format!("{descriptor} src=0 --at dst=0xfffffff8"), "32-bit"),
+        (format!("{descriptor} src=0 --at dst=4"), "overlap"),
+        ("descriptor examples/cross/design.toml --shape x=0,y=4 --at src=0 --at dst=64".into(), "has no tiles"),
         ("generate @text.toml -o @new".into(), "text.toml:1: "),
         ("generate @gone.toml -o @new".into(), "cannot read the design file"),
     ];

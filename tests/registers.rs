@@ -2,7 +2,9 @@
 
 mod common;
 
-use common::{TIMEOUT, options, raw_copy};
+use common::{TIMEOUT, crossed, in_project, options, random_image, raw_copy, tilewright};
+use serde_json::Value;
+use tilewright_design::Design;
 use tilewright_host::{Registers, Transport, Wake};
 use tilewright_model::registers::{Command, Counter, Register, Status};
 use tilewright_model::{Binding, Job, Layout, Tensor, descriptor};
@@ -61,4 +63,26 @@ fn what_is_not_mapped_or_is_write_only_reads_zero() {
     for offset in [Register::Command as u32, 0x7c, 0xb8, 0x100, 0x400, 0x1ffc, 0x3ffc] {
         assert_eq!(engine.read(offset).unwrap(), 0, "{offset:#x}");
     }
+}
+
+#[test]
+fn the_writes_that_the_command_prints_do_the_job() {
+    let (path, image) = (in_project("examples/cross/design.toml"), random_image(1, [45, 150]));
+    let engine = Simulator::new(&Design::load(&path).unwrap(), &options(Profile::Hostile, 1)).unwrap();
+    let [src, dst] = [(); 2].map(|()| engine.allocate(8 + image.len(), 32).unwrap());
+    // SAFETY: no job runs, and nothing else refers to the block.
+    unsafe { src.bytes().as_mut()[3..][..image.len()].copy_from_slice(image.as_slice().unwrap()) };
+
+    let places = [format!("--at=src={:#x}", src.bus_address() + 3), format!("--at=dst={}", dst.bus_address() + 6)];
+    let printed =
+        tilewright().args(["--json", "descriptor", "--shape=x=150,y=45"]).args(places).arg(path).output().unwrap();
+    for write in serde_json::from_slice::<Vec<Value>>(&printed.stdout).unwrap() {
+        let [offset, value] = ["offset", "value"].map(|key| write[key].as_u64().unwrap() as u32);
+        // SAFETY: the engine has no driver, and nothing refers to its memory.
+        unsafe { engine.write(offset, value) }.unwrap();
+    }
+    assert_eq!(engine.wait(TIMEOUT).unwrap(), Wake::Interrupt);
+    assert_eq!(engine.read(Register::Status as u32).unwrap(), idle_after(1));
+    // SAFETY: the job has ended.
+    assert_eq!(unsafe { &dst.bytes().as_ref()[6..][..image.len()] }, crossed(&image).as_slice().unwrap());
 }

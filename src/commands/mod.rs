@@ -1,6 +1,7 @@
 //! One file a subcommand.
 
 pub mod bench;
+pub mod descriptor;
 pub mod devices;
 pub mod doctor;
 pub mod generate;
