@@ -19,9 +19,10 @@ use support::in_project;
 
 type Measure = fn() -> Result<String>;
 
-const SECTIONS: [(&str, Measure); 13] = [
+const SECTIONS: [(&str, Measure); 14] = [
     ("peers", peers::against_the_peers),
     ("shapes", peers::other_shapes),
+    ("litedram", peers::on_litedram),
     ("schemes", wide::schemes),
     ("wide", wide::wide_buses_and_small_jobs),
     ("kernels", kernels::kernels),

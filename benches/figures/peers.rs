@@ -106,3 +106,24 @@ pub fn other_shapes() -> Result<String> {
         rows,
     ))
 }
+
+pub fn on_litedram() -> Result<String> {
+    let folder = tempfile::tempdir()?;
+    let (engine, path) = (fs::read_to_string(in_project("benches/engine.toml"))?, folder.path().join("engine.toml"));
+    fs::write(&path, engine.replacen("data_width = 64", "data_width = 128", 1))?;
+    let runs =
+        json_of(tilewright().args(["bench", "benches/workloads.toml", "--memory=litedram", "--design"]).arg(path))?;
+    let rows = csv("litedram")?.into_iter().map(|row| {
+        let workload = &row["workload"];
+        let run = runs
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|run| run["workload"] == **workload)
+            .context("it was not run")?;
+        let (cycles, limit, ideal) =
+            (number(run, "cycles"), row["limit_cycles"].parse::<f64>()?, row["tile_by_tile_cycles"].parse::<f64>()?);
+        Ok(format!("`{workload}` | {cycles} | {limit} | {:.1} | {ideal} | {:.2}", cycles / limit, ideal / cycles))
+    });
+    Ok(table("Workload | Cycles | Limit | ÷ limit | Tile by tile | Lead in cycles", rows.collect::<Result<Vec<_>>>()?))
+}

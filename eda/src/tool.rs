@@ -46,7 +46,8 @@ impl Tool {
             Self::Cargo => "kernels in Rust-HDL",
             Self::Yosys => "synth",
             Self::Nextpnr => "synth for ECP5",
-            Self::Ecppack | Self::Litex => "synth for an ECP5 board",
+            Self::Ecppack => "synth for an ECP5 board",
+            Self::Litex => "synth for an ECP5 board, and --memory litedram",
             Self::Vivado => "the bitstream of an AMD board; its project needs none",
             Self::Icarus => "Tilewright's own tests",
         }

@@ -3,13 +3,13 @@
 use std::ffi::CString;
 use std::fs::File;
 use std::path::{self, Path};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tilewright_design::Design;
 use tilewright_eda::{Instance, Library, Model, Noise, Recording, Rtl, Start};
 use tilewright_hdl::{Circuit, Instruments, Unknown};
 
-use crate::{Options, SimError};
+use crate::{Options, Profile, SimError};
 
 /// A design that has been compiled and loaded. Any number of simulators can start from it.
 #[derive(Clone)]
@@ -17,6 +17,8 @@ pub struct Build {
     pub(crate) design: Arc<Design>,
     pub(crate) model: Library,
     recording: Option<Recording>,
+    /// It is built when the first simulator that needs it starts.
+    pub(crate) litedram: Arc<OnceLock<Library>>,
     /// Around a kernel of the user's, what the noise in each of the model's variables would mean in a result.
     /// `None` is a flag of the engine, which starts low as it does in an FPGA. Noise there would give the kernel a
     /// window or a beat before the first reset, and no board does that.
@@ -44,7 +46,13 @@ impl Build {
         sources.append(&tilewright_hdl::core_models(design)?);
         let rtl = Rtl { top: &circuit.top, verilog: &circuit.verilog, sources: &sources };
         let model = Model { rtl, clock: &circuit.ports[0].name, ports: &circuit.ports, recording, is_optimized: true };
-        Ok(Self { design: design.clone().into(), model: model.build(options.on_build)?, recording, unknowns: None })
+        Ok(Self {
+            design: design.clone().into(),
+            model: model.build(options.on_build)?,
+            recording,
+            litedram: Arc::default(),
+            unknowns: None,
+        })
     }
 
     /// The design that was built.
@@ -60,6 +68,10 @@ impl Build {
     pub(crate) fn start(&self, options: &Options) -> Result<Instance, SimError> {
         if self.recording != options.record.as_ref().map(|(recording, _)| *recording) {
             return Err(SimError::Load("a build records one thing always, or nothing".into()));
+        }
+        if options.memory == Profile::LiteDram && self.litedram.get().is_none() {
+            let library = tilewright_eda::litedram(8 * self.design.card.word_bytes, options.on_build)?;
+            self.litedram.get_or_init(|| library);
         }
         let record = options.record.as_ref().map(|(_, path)| record_path(path)).transpose()?;
         let noise = &|variable| self.unless_flag(variable, Noise::Random);

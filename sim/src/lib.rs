@@ -15,6 +15,7 @@ mod build;
 mod checker;
 mod error;
 mod host_memory;
+mod litedram;
 mod memory;
 mod noise;
 mod options;

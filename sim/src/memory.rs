@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use fastrand::Rng;
 
 use crate::axi::{FromEngine, FromMemory, ReadBeat, Request, Response, WriteBeat};
+use crate::litedram::Controller;
 use crate::profile::{ChannelOrder, Phase};
 use crate::replay::ReplayLog;
 use crate::store::Store;
@@ -37,6 +38,8 @@ pub(crate) struct Memory {
     pub counters: BusCounters,
     /// What it drives in this cycle.
     pub outputs: FromMemory,
+    /// If there is one, it says when each channel may move.
+    pub controller: Option<Controller>,
     profile: Profile,
     order: Option<ChannelOrder>,
     pub fault: Option<MemoryFault>,
@@ -73,6 +76,7 @@ impl Memory {
             log: ReplayLog::Off,
             counters: BusCounters::default(),
             outputs: FromMemory::default(),
+            controller: None,
             profile: options.memory,
             order: options.order,
             fault: options.fault,
@@ -91,6 +95,7 @@ impl Memory {
 
     pub fn forget_bursts(&mut self) {
         (self.reads, self.addresses, self.beats, self.responses, self.matched_beats, self.outputs) = Default::default();
+        self.controller.iter_mut().for_each(Controller::reset);
     }
 
     pub fn has_outstanding_bursts(&self) -> bool {
@@ -106,8 +111,6 @@ impl Memory {
         }
         let noise = self.rng.u64(..);
         let Phase { stalls, order, ready_waits, max_outstanding, .. } = self.phase;
-        let [ar, aw, w, r, b] = [0, 1, 2, 3, 4].map(|channel| (noise >> (8 * channel + 8)) as u8 >= stalls[channel]);
-
         let outstanding_writes = self.addresses.len() + self.responses.len();
         let is_idle = self.reads.is_empty() && outstanding_writes == 0;
         let (takes_ar, takes_aw, takes_w) = match self.order.unwrap_or(order) {
@@ -115,6 +118,14 @@ impl Memory {
             ChannelOrder::DataFirst => (true, engine.w.is_some() || self.beats.len() > self.matched_beats, true),
             ChannelOrder::AddressFirst => (true, true, !self.addresses.is_empty()),
             ChannelOrder::OneBurst => (is_idle, is_idle && engine.ar.is_none(), !self.addresses.is_empty()),
+        };
+        let [ar, aw, w, r, b] = match &mut self.controller {
+            None => [0, 1, 2, 3, 4].map(|channel| (noise >> (8 * channel + 8)) as u8 >= stalls[channel]),
+            Some(controller) => {
+                let w = engine.w.as_ref().filter(|_| takes_w).map(|beat| beat.is_last);
+                let [ar, aw, w] = controller.cycle(engine.ar.filter(|_| takes_ar), engine.aw.filter(|_| takes_aw), w);
+                [ar, aw, w, controller.owed_beats > 0, controller.owed_responses > 0]
+            }
         };
         self.outputs.ar_ready =
             ar && takes_ar && self.reads.len() < max_outstanding && (!ready_waits || engine.ar.is_some());
@@ -163,6 +174,10 @@ impl Memory {
             self.outputs.b = None;
             self.counters.write_bursts += 1;
             self.counters.last_write_response = self.counters.cycles;
+        }
+        if let Some(controller) = &mut self.controller {
+            controller.owed_beats -= self.counters.read_beats - before.read_beats;
+            controller.owed_responses -= self.counters.write_bursts - before.write_bursts;
         }
         let is_busy = self.counters != before;
         self.counters.cycles += 1;

@@ -13,10 +13,12 @@ use tilewright_design::Timing;
 pub enum Profile {
     /// On-chip RAM: a latency of 3 cycles.
     Near,
-    /// DRAM: 32 cycles.
+    /// An ideal DRAM, with no rows or banks: 32 cycles.
     Ddr,
     /// Host memory behind PCIe: 250 cycles.
     Pcie,
+    /// LiteDRAM's DDR3 controller, simulated cycle by cycle. Generating it needs LiteX.
+    LiteDram,
     /// Seeded stalls on every channel, changing latencies, and every order of channels that AXI allows.
     Hostile,
     /// A steady memory of the user's.
@@ -34,15 +36,22 @@ impl Profile {
             Self::Near => 3,
             Self::Ddr => 32,
             Self::Pcie => 250,
-            Self::Hostile => return None,
+            Self::LiteDram | Self::Hostile => return None,
             Self::Described(timing) => return Some(timing),
         };
         Some(Timing { latency, ..Timing::default() })
     }
 
+    /// For a report, such as "near memory".
+    pub fn description(self) -> String {
+        format!("{self} memory{}", if self == Self::Ddr { " (ideal, with no rows or banks)" } else { "" })
+    }
+
     /// How the memory behaves next.
     pub(crate) fn phase(self, rng: &mut Rng) -> Phase {
-        match self.timing() {
+        // The controller does all the waiting itself.
+        let at_once = Timing { latency: 0, open_bursts: u32::MAX, burst_cycles: 0 };
+        match if self == Self::LiteDram { Some(at_once) } else { self.timing() } {
             Some(timing) => Phase {
                 cycles: u64::MAX,
                 latency: timing.latency.into(),
@@ -123,7 +132,9 @@ impl FromStr for Profile {
         match Self::iter().find(|named| <&str>::from(named) == text) {
             Some(named) => Ok(named),
             None if text.contains('=') => text.parse().map(Self::Described),
-            None => Err(format!("expected near, ddr, pcie, hostile, or a memory such as {}", Timing::default())),
+            None => {
+                Err(format!("expected near, ddr, pcie, litedram, hostile, or a memory such as {}", Timing::default()))
+            }
         }
     }
 }

@@ -6,6 +6,7 @@ use tilewright_model::registers::{Command, Register};
 
 use crate::axi::MemoryPins;
 use crate::checker::Checker;
+use crate::litedram::Controller;
 use crate::memory::Memory;
 use crate::register_port::{Access, RegisterPort};
 use crate::replay::ReplayLog;
@@ -58,6 +59,8 @@ impl Testbench {
             first_job: None,
         };
         testbench.memory.log = log;
+        testbench.memory.controller =
+            build.litedram.get().filter(|_| options.memory == Profile::LiteDram).map(Controller::new);
         testbench.reset();
         testbench
     }

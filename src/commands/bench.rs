@@ -68,7 +68,7 @@ pub fn bench(arguments: &Arguments) -> Result<Report> {
     let devices: Vec<_> = arguments.memory.iter().map(open).collect::<Result<_, _>>()?;
 
     let row = |[workload, memory, cycles, reads, read_use, writes, write_use]: [&str; 7]| {
-        format!("{workload:<18} {memory:<7} {cycles:>10} {reads:>11} {read_use:>7} {writes:>12} {write_use:>7}")
+        format!("{workload:<18} {memory:<8} {cycles:>10} {reads:>11} {read_use:>7} {writes:>12} {write_use:>7}")
     };
     let (mut lines, mut cells) =
         (vec![row(["workload", "memory", "cycles", "read beats", "of bus", "write beats", "of bus"])], Vec::new());

@@ -29,8 +29,10 @@ impl Arguments {
 
     /// Also returns a note, if the kernel had to be measured.
     pub fn predictor<'a>(&self, design: &'a Design) -> Result<(Predictor<'a>, Option<String>)> {
-        let memory =
-            self.memory.timing().with_context(|| format!("--memory {}: it has no steady timing", self.memory))?;
+        let memory = self
+            .memory
+            .timing()
+            .with_context(|| format!("--memory {}: it has no steady timing; `run` simulates it", self.memory))?;
         let (kernel, is_measured) = kernel_cycles(design, &self.options()).context("cannot time the kernel")?;
         let note = format!("The kernel was timed in simulation. To save that, add to [kernel]: cycles = {kernel}");
         Ok((Predictor::new(design, kernel, memory)?, is_measured.then_some(note)))
@@ -49,7 +51,7 @@ pub fn predict(arguments: &Arguments) -> Result<Report> {
 
     let traffic = |beats: u64| format!("{beats} beats, {} of the bus", percent(beats, cycles));
     let lines = [
-        format!("{}: {tiles} tiles, {}, {} memory", design.card.name, design.card.scheme, arguments.memory),
+        format!("{}: {tiles} tiles, {}, {}", design.card.name, design.card.scheme, arguments.memory.description()),
         format!("cycles      {cycles}, {jobs_a_second:.1} jobs a second at {clock_mhz} MHz"),
         format!("read        {}", traffic(prediction.read_beats)),
         format!("written     {}", traffic(prediction.write_beats)),

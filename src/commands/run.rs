@@ -33,7 +33,7 @@ pub struct Arguments {
     /// On a card, the seconds that one tile may take
     #[arg(long, value_name = "SECONDS", default_value_t = 10)]
     timeout: u64,
-    /// The simulated memory: near, ddr, pcie, hostile, or latency=N,open_bursts=N,burst_cycles=N; by default ddr
+    /// The simulated memory: near, ddr, pcie, litedram, hostile, or latency=N,open_bursts=N,burst_cycles=N; by default ddr
     #[arg(long)]
     memory: Option<Profile>,
     /// Write the job's timeline to this file, which Perfetto opens
@@ -53,7 +53,7 @@ struct Target {
     device: Device,
     simulator: Option<Simulator>,
     wave: Option<OutputFile>,
-    /// In words, as in "ddr memory".
+    /// In words, as in "near memory".
     place: String,
 }
 
@@ -110,7 +110,7 @@ fn open_simulator(design: &Design, arguments: &Arguments) -> Result<Target> {
     let records_timeline = arguments.trace.is_some() || arguments.report.is_some();
     let simulator = Simulator::new(design, &Options { records_timeline, ..options })?;
     let device = Device::new(simulator.clone())?;
-    Ok(Target { device, simulator: Some(simulator), wave, place: format!("{memory} memory") })
+    Ok(Target { device, simulator: Some(simulator), wave, place: memory.description() })
 }
 
 fn open_card(expected: &ExpectedCard, arguments: &Arguments) -> Result<Target> {

@@ -9,7 +9,9 @@ mod operands;
 mod reference;
 mod soak;
 
-use common::{TIMEOUT, design, hostile, mixed_design, number, options, raw_design, stamp_design, weighted_design};
+use common::{
+    TIMEOUT, design, hostile, mixed_design, number, options, raw_design, stamp_design, tilewright, weighted_design,
+};
 use fastrand::Rng;
 use reference::{CheckedTensor, Scenario, moved, points};
 use tilewright_design::Design;
@@ -199,4 +201,12 @@ fn operands_that_stay_put_accumulate_and_scale() {
     for (scheme, data_width) in [("duplex", 128), ("simplex", 32)] {
         host_jobs(&mixed_design(scheme, data_width), &[14, 5, 7], &[9, 3, 4], Some(&[2, 0, 1]));
     }
+}
+
+/// Each replica of the check for noise has a controller of its own.
+#[test]
+#[ignore = "it needs LiteX, so make test-system runs it"]
+fn a_kernel_of_the_users_is_verified_on_litedram() {
+    let output = tilewright().args(["verify", "examples/threshold/design.toml", "--memory=litedram"]).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
 }

@@ -209,3 +209,21 @@ fn soak() {
             .all(|outcome| outcomes.get(outcome) > Some(&0))
     );
 }
+
+#[test]
+#[ignore = "it needs LiteX, so make test-system runs it"]
+fn soak_on_litedram_at_every_width() {
+    for width in [32, 64, 128, 256, 512] {
+        let design = design(&format!(
+            "bus.data_width = {width}
+            kernel.builtin = 'cross'
+            tiling.tile = {{ x = 200, y = 5 }}
+            input.src = {{ element = 'u8', halo = 1 }}
+            output.dst.element = 'u8'"
+        ));
+        let (simulator, mut outcomes) =
+            (Simulator::new(&design, &options(Profile::LiteDram, width)).unwrap(), Vec::new());
+        Soak::new(simulator, "cross", Rng::with_seed(width)).run(200, |outcome| outcomes.push(outcome));
+        assert!(["finished", "met a bus error", "aborted", "reset"].iter().all(|outcome| outcomes.contains(outcome)));
+    }
+}
