@@ -37,7 +37,8 @@ def calls(folder):
 
 
 def ports(path):
-    return re.search(r"^module \w+\((.*)\);", path.read_text(), re.MULTILINE)[1].split(",")
+    header = path.read_text().split("\n);")[0]
+    return re.findall(r"^ +(?:input|output) .* (\w+),?$", header, re.MULTILINE)
 
 
 @pytest.mark.parametrize("board", BOARDS)
