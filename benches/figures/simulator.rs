@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use image::{GrayImage, ImageReader, RgbImage, imageops};
 use tilewright_design::Design;
 use tilewright_eda::{Model, Rtl, Sources, Tool};
-use tilewright_model::registers::{Command as EngineCommand, Register};
+use tilewright_model::registers::Register;
 use tilewright_model::{Job, Shape, descriptor};
 use tilewright_sim::Profile;
 
@@ -29,7 +29,7 @@ pub fn simulator() -> Result<String> {
 /// The writes that start a job of `extent` on tensors from address 0 on, as offsets and values.
 fn register_writes(design: &Design, extent: Shape) -> Result<Vec<String>> {
     let plan = Job::of_dense([(extent, 1); 2]).plan(&design.card)?;
-    let start = [(Register::InterruptEnable as u32, 1), (Register::Command as u32, EngineCommand::Start.mask())];
+    let start = [(Register::InterruptEnable as u32, 1), (Register::Command as u32, plan.start_command())];
     Ok(descriptor::registers(&design.card, &plan)
         .into_iter()
         .chain(start)

@@ -20,11 +20,17 @@ pub struct Bus {
     pub prot: u32,
     /// The clock rate that turns cycles into time.
     pub clock_mhz: f64,
+    /// `max_burst` without block buffers, and with them.
+    max_bursts: [u32; 2],
 }
 
 impl Bus {
     /// No AXI burst may cross a multiple of this.
     pub const PAGE_BYTES: u32 = 4096;
+
+    pub(crate) fn with_blocks(self, has_blocks: bool) -> Self {
+        Self { max_burst: self.max_bursts[usize::from(has_blocks)], ..self }
+    }
 
     pub(crate) fn clock_khz(&self) -> u32 {
         (1000.0 * self.clock_mhz).round() as u32
@@ -49,17 +55,20 @@ pub struct BoardBus {
 impl BoardBus {
     /// The board's maxima cap the design's, and the rest replaces what the design says.
     pub(crate) fn limit(&self, bus: Bus, word_bytes: u32) -> Result<Bus, Invalid> {
+        let max_bursts = bus.max_bursts.map(|own| self.max_burst.map_or(own, |most| most.min(own)));
         let table = BusTable {
             data_width: 8 * word_bytes,
             address_width: self.address_width,
-            max_burst: self.max_burst.map_or(bus.max_burst, |most| most.min(bus.max_burst)),
+            max_burst: Some(max_bursts[0]),
             outstanding: self.outstanding.map_or(bus.outstanding, |most| most.min(bus.outstanding)),
             read_ahead: Some(bus.read_ahead),
             cache: self.cache.unwrap_or(bus.cache),
             prot: self.prot.unwrap_or(bus.prot),
             clock_mhz: self.clock_mhz,
         };
-        table.check()
+        let limited = Bus { max_bursts, ..table.check()? };
+        power_of_two("bus.max_burst", max_bursts[1], 1..=256)?;
+        Ok(limited)
     }
 }
 
@@ -68,7 +77,7 @@ impl BoardBus {
 pub(crate) struct BusTable {
     pub data_width: u32,
     pub address_width: u32,
-    max_burst: u32,
+    max_burst: Option<u32>,
     outstanding: u32,
     read_ahead: Option<u32>,
     cache: u32,
@@ -81,7 +90,7 @@ impl Default for BusTable {
         Self {
             data_width: 64,
             address_width: 32,
-            max_burst: 64,
+            max_burst: None,
             outstanding: 128,
             read_ahead: None,
             // Normal memory, modifiable and bufferable, as AMD recommends for its interconnect.
@@ -97,7 +106,12 @@ impl BusTable {
     pub fn check(&self) -> Result<Bus, Invalid> {
         let word_bytes = power_of_two("bus.data_width", self.data_width, 32..=512)? / 8;
         in_range("bus.address_width", self.address_width, 32..=64)?;
-        let max_burst = power_of_two("bus.max_burst", self.max_burst, 1..=256)?.min(Bus::PAGE_BYTES / word_bytes);
+        let longest = |default| {
+            Ok(power_of_two("bus.max_burst", self.max_burst.unwrap_or(default), 1..=256)?
+                .min(Bus::PAGE_BYTES / word_bytes))
+        };
+        // Only a block buffer has room for the longest that AXI allows.
+        let max_bursts @ [max_burst, _] = [longest(64)?, longest(256)?];
         // Reads stop two bursts short of a full FIFO.
         let least_ahead = 4 * max_burst;
         if !(1.0..=2000.0).contains(&self.clock_mhz) {
@@ -114,6 +128,7 @@ impl BusTable {
             cache: in_range("bus.cache", self.cache, 0..=15)?,
             prot: in_range("bus.prot", self.prot, 0..=7)?,
             clock_mhz: self.clock_mhz,
+            max_bursts,
         })
     }
 }

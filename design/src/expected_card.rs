@@ -61,17 +61,26 @@ impl ExpectedCard {
         let axis = |(own, found): (&Axis, &Axis)| {
             let told = if knows_ports { own } else { found };
             Axis {
+                tile: if expected.sweeps_strips { found.tile } else { own.tile },
                 is_sized: told.is_sized,
                 is_fixed: told.is_fixed || own.is_fixed,
                 position_port: found.position_port,
                 ..own.clone()
             }
         };
-        // A board sets the bus and the clock, and an older engine says less of itself.
-        let Card { word_bytes, address_bits, clock_khz, kernel_hash, reflects_repeatedly, .. } = *found;
+        // A board sets the bus, the clock and the block, and an older engine says less of itself.
+        let Card { word_bytes, address_bits, clock_khz, kernel_hash, reflects_repeatedly, blocks, .. } = *found;
         let axes = expected.axes.iter().zip(&found.axes).map(axis).collect();
-        let adapted =
-            Card { word_bytes, address_bits, clock_khz, kernel_hash, reflects_repeatedly, axes, ..expected.clone() };
+        let adapted = Card {
+            word_bytes,
+            address_bits,
+            clock_khz,
+            kernel_hash,
+            reflects_repeatedly,
+            blocks,
+            axes,
+            ..expected.clone()
+        };
         let mismatch = |difference| Err(CardMismatch { name: found.name.clone(), path: self.path.clone(), difference });
         if adapted != *found || expected.rank() != found.rank() {
             return mismatch("its name, tiling, operands or parameters differ");

@@ -14,6 +14,7 @@
 
 #![forbid(unsafe_code)]
 
+mod blocks;
 mod bus;
 mod cycles;
 mod error;
@@ -22,6 +23,7 @@ mod kernel;
 mod names;
 mod operand;
 mod param;
+mod strips;
 #[cfg(test)]
 mod tests;
 mod tiling;
@@ -31,6 +33,7 @@ use std::fs;
 use std::path::Path;
 use std::str::FromStr;
 
+pub use blocks::Block;
 pub use bus::{BoardBus, Bus};
 pub use cycles::KernelCycles;
 pub use error::{DesignError, deserialize};
@@ -63,6 +66,7 @@ pub struct Design {
     pub kernel: Kernel,
     /// For each operand, how the kernel knows it.
     pub attachments: Vec<Attachment>,
+    block: Block,
 }
 
 #[derive(Deserialize)]
@@ -121,6 +125,19 @@ impl Design {
     pub fn on_board(mut self, board: &BoardBus, path: &Path) -> Result<Self, DesignError> {
         self.bus = board.limit(self.bus, self.card.word_bytes).map_err(|invalid| invalid.in_file(path))?;
         (self.card.address_bits, self.card.clock_khz) = (board.address_width, Some(self.bus.clock_khz()));
+        self.with_block_buffers().map_err(|invalid| invalid.in_file(path))
+    }
+
+    /// The same design for a memory that has one data bus, on which reads and writes take turns, or for one that has two.
+    /// It changes only what the card tells its driver, and nothing without block buffers.
+    pub fn taking_turns(mut self, takes_turns: bool) -> Self {
+        self.card.blocks.iter_mut().for_each(|blocks| blocks.takes_turns = takes_turns);
+        self
+    }
+
+    fn with_block_buffers(mut self) -> Result<Self, Invalid> {
+        self.bus = self.bus.with_blocks(self.block != Block::Off);
+        self.card.blocks = blocks::block_buffers(&self.card, &self.bus, self.block)?;
         Ok(self)
     }
 
@@ -129,9 +146,9 @@ impl Design {
         self.with_tiling(Tiling { scheme, ..self.tiling() })
     }
 
-    /// Its tile, scheme and loop order.
+    /// Its tile, scheme, loop order and block.
     pub fn tiling(&self) -> Tiling {
-        Tiling { tile: self.card.tile(), scheme: self.card.scheme, order: self.card.order }
+        Tiling { tile: self.card.tile(), scheme: self.card.scheme, order: self.card.order, block: self.block }
     }
 
     /// The same design with another tiling.
@@ -139,7 +156,7 @@ impl Design {
         let in_file = |invalid: Invalid| invalid.in_file(Path::new(&self.card.name));
         let card = tiling.applied_to(&self.card, |axis| self.keeps_tile_on(axis)).map_err(in_file)?;
         operand::check_buffers(&card).map_err(in_file)?;
-        Ok(Self { card, ..self.clone() })
+        Self { card, block: tiling.block, ..self.clone() }.with_block_buffers().map_err(in_file)
     }
 
     /// Whether only an edit of the design file can change the tile on `axis`.
@@ -178,19 +195,23 @@ impl DesignFile {
             counter_bits: in_range("limits.counter_bits", self.limits.counter_bits, 32..=64)?,
             scheme: self.tiling.scheme,
             kernel: self.kernel.kind(),
-            reuses_halos: self.tiling.reuse_halos.unwrap_or(true),
+            // Neighbouring strips are too far apart in time.
+            reuses_halos: self.tiling.reuse_halos.unwrap_or(true) && !self.tiling.has_strips(),
             order: tilewright_model::Order::ROW_MAJOR,
             kernel_hash: None,
             clock_khz: Some(bus.clock_khz()),
             reflects_repeatedly: true,
+            blocks: None,
+            sweeps_strips: self.tiling.has_strips(),
             axes,
             operands,
             params,
         };
         card.order = self.tiling.order(&card)?;
+        let block = self.tiling.block(&mut card)?;
         tiling::check_scheme(&card)?;
         operand::check_buffers(&card)?;
         let kernel = self.kernel.check(&mut card, &attachments, path.parent().unwrap_or(path), reading)?;
-        Ok(Design { card, bus, kernel, attachments })
+        Design { card, bus, kernel, attachments, block }.with_block_buffers()
     }
 }

@@ -8,8 +8,10 @@ use serde::Deserialize;
 use tilewright_model::{Axis, Card, Direction, MAX_BUFFER_BYTES, MAX_RANK, Order, Scheme, Shape};
 use toml_edit::{Array, DocumentMut, Item, TomlError, Value};
 
+use crate::blocks::{Block, block_axis};
 use crate::error::{Invalid, in_range, list};
 use crate::names;
+use crate::strips::chosen_strip;
 
 /// The choices of `[tiling]` that change a job's speed and not its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +22,15 @@ pub struct Tiling {
     pub scheme: Scheme,
     /// The loop order.
     pub order: Order,
+    /// The block.
+    pub block: Block,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected false, or a table such as { x = 512 }")]
+enum BlockValue {
+    IsOn(bool),
+    ByAxis(IndexMap<String, u32>),
 }
 
 #[derive(Deserialize)]
@@ -27,7 +38,9 @@ pub struct Tiling {
 pub(crate) struct TilingTable {
     #[serde(default)]
     pub scheme: Scheme,
-    tile: IndexMap<String, u32>,
+    tile: Option<IndexMap<String, u32>>,
+    axes: Option<Vec<String>>,
+    block: Option<BlockValue>,
     order: Option<Vec<String>>,
     #[serde(default)]
     multiple: IndexMap<String, u32>,
@@ -52,17 +65,35 @@ pub(crate) fn find_axis<'a>(
 }
 
 impl TilingTable {
+    pub fn has_strips(&self) -> bool {
+        self.axes.is_some()
+    }
+
+    /// The tile of strips is 1, until [`TilingTable::block`] has chosen it.
     pub fn axes(&self) -> Result<Vec<Axis>, Invalid> {
-        if !(1..=MAX_RANK).contains(&self.tile.len()) {
-            return Err(Invalid::new(
-                "tiling.tile",
-                format!("it has {} axes; a design has 1 to {MAX_RANK}", self.tile.len()),
-            ));
+        let (key, tiles): (_, Vec<_>) = match (&self.tile, &self.axes) {
+            (Some(tile), None) => ("tiling.tile", tile.iter().map(|(name, &tile)| (name, tile)).collect()),
+            (None, Some(axes)) => ("tiling.axes", axes.iter().map(|name| (name, 1)).collect()),
+            (Some(_), Some(_)) => {
+                return Err(Invalid::new("tiling.axes", "tiling.tile names the axes already; give one of the two"));
+            }
+            (None, None) => {
+                return Err(Invalid::new(
+                    "tiling",
+                    "it needs a tile such as tile = { x = 64, y = 32 } or, for a window kernel, axes = [\"x\", \"y\"]",
+                ));
+            }
+        };
+        if !(1..=MAX_RANK).contains(&tiles.len()) {
+            return Err(Invalid::new(key, format!("it has {} axes; a design has 1 to {MAX_RANK}", tiles.len())));
         }
-        let mut axes = Vec::new();
-        for (name, &tile) in &self.tile {
-            names::check("tiling.tile", name)?;
-            axes.push(Axis::new(name, in_range(format!("tiling.tile.{name}"), tile, 1..=MAX_BUFFER_BYTES)?));
+        let mut axes: Vec<Axis> = Vec::new();
+        for (name, tile) in tiles {
+            names::check(key, name)?;
+            if axes.iter().any(|axis| axis.name == *name) {
+                return Err(Invalid::new(key, format!("{name:?} is named twice")));
+            }
+            axes.push(Axis::new(name, in_range(format!("{key}.{name}"), tile, 1..=MAX_BUFFER_BYTES)?));
         }
         for name in &self.fixed {
             let axis = find_axis("tiling.fixed", name, axes.iter())?;
@@ -74,6 +105,9 @@ impl TilingTable {
         }
         for (name, &multiple) in &self.multiple {
             let axis = find_axis("tiling.multiple", name, axes.iter())?;
+            if self.has_strips() {
+                axes[axis].tile = in_range(format!("tiling.multiple.{name}"), multiple, 1..=MAX_BUFFER_BYTES)?;
+            }
             if !axes[axis].tile.is_multiple_of(multiple) {
                 return Err(Invalid::new(
                     format!("tiling.multiple.{name}"),
@@ -100,10 +134,46 @@ impl TilingTable {
         }
         let order = Order::new(&axes).filter(|_| axes.len() == card.rank()).ok_or_else(|| {
             let (given, known) =
-                (self.order.as_deref().unwrap_or_default(), list(self.tile.keys().map(String::as_str)));
+                (self.order.as_deref().unwrap_or_default(), list(card.axes.iter().map(|axis| axis.name.as_str())));
             Invalid::new("tiling.order", format!("{given:?} does not name each of the axes {known} once"))
         })?;
         check_order(card, order)
+    }
+
+    /// The block of strips is a row of one, so this also gives `card` their size.
+    pub fn block(&self, card: &mut Card) -> Result<Block, Invalid> {
+        if card.sweeps_strips {
+            let strip = chosen_strip(card);
+            card.axes.iter_mut().zip(*strip).for_each(|(axis, size)| axis.tile = size);
+        }
+        let (sizes, along) = match &self.block {
+            None | Some(BlockValue::IsOn(true)) => return Ok(Block::Chosen),
+            Some(BlockValue::IsOn(false)) => return Ok(Block::Off),
+            Some(BlockValue::ByAxis(sizes)) => (sizes, block_axis(card)),
+        };
+        let mut block = Block::Chosen;
+        for (name, &size) in sizes {
+            let (key, index) = (format!("tiling.block.{name}"), find_axis("tiling.block", name, card.axes.iter())?);
+            let (size, refuse) =
+                (in_range(&key, size, 1..=MAX_BUFFER_BYTES)?, |problem| Err(Invalid::new(&key, problem)));
+            let Axis { tile, multiple, .. } = card.axes[index];
+            if card.sweeps_strips {
+                if !size.is_multiple_of(multiple) {
+                    return refuse(format!("{size} is no multiple of {multiple} (tiling.multiple)"));
+                }
+                card.axes[index].tile = size;
+            } else if size < tile {
+                return refuse(format!("{size} is less than the tile's {tile}, and a block is made of whole tiles"));
+            } else if index == along {
+                block = Block::Elements(size);
+            } else if size > tile {
+                let along = &card.axes[along].name;
+                return refuse(format!(
+                    "a block can be larger than a tile only along the innermost loop, which is {along}"
+                ));
+            }
+        }
+        Ok(block)
     }
 }
 

@@ -36,6 +36,16 @@ pub struct MoverCosts {
     pub handover: u32,
     /// Its direction of the AXI port.
     pub bursts: BurstCosts,
+    /// Its block buffer, if the engine has those.
+    pub blocks: Option<BlockCosts>,
+}
+
+/// A block buffer.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct BlockCosts {
+    /// From a tile's row to the first access of the ring for it.
+    pub row_to_word: Depth,
 }
 
 /// One address channel and what leads to it. A burst is admitted when it joins the count of outstanding ones.

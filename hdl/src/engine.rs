@@ -5,7 +5,7 @@ use tilewright_model::Direction;
 use tilewright_model::registers::ADDRESS_BITS;
 use tilewright_rtl::{Flipped, Interface, Signal, reset_input, with_reset};
 
-use crate::bus::{Axi, RegisterBus, Stop, register_port};
+use crate::bus::{Axi, RegisterBus, Stop, register_port, take_turns};
 use crate::control::{self, Activity, Descriptor, Events, Jobs, KernelFault};
 use crate::costs::Costs;
 use crate::mover::{export, import};
@@ -76,12 +76,23 @@ impl Datapath<'_> {
         let Self { design, instruments, jobs, job, registers, kernel_reset } = self;
         let scratchpad = Scratchpad::new(job);
         let is_complete = Signal::flag("is_complete");
-        let stop = Stop { has_failed: jobs.has_failed, is_complete };
+        let lacks_turn = ["reads_lack_turn", "writes_lack_turn"].map(|name| match design.card.blocks {
+            Some(_) => Signal::wire(name, 1),
+            None => Signal::low(),
+        });
+        let [stop_reads, stop_writes] =
+            lacks_turn.map(|lacks_turn| Stop { has_failed: jobs.has_failed, is_complete, lacks_turn });
 
-        let importer = import(design, job, &scratchpad, m_axi.read, stop);
+        let importer = import(design, job, &scratchpad, m_axi.read, stop_reads);
         let has_unknowns = instruments.unknowns;
         let kernel = kernel(&Socket { job, scratchpad: &scratchpad, reset: kernel_reset, registers, has_unknowns });
-        let exporter = export(design, job, &scratchpad, m_axi.write, stop);
+        let exporter = export(design, job, &scratchpad, m_axi.write, stop_writes);
+        if design.card.blocks.is_some() {
+            lacks_turn
+                .iter()
+                .zip(take_turns(job.takes_turns, &importer.status, &exporter.status))
+                .for_each(|(wire, waits)| wire.drive(waits));
+        }
 
         if instruments.probe {
             probe(&design.card, jobs.is_running, &importer.port, &kernel, &exporter.port);
@@ -96,7 +107,8 @@ impl Datapath<'_> {
             writes: exporter.status,
             kernel_faults: kernel.faults.iter().map(registered).collect(),
             // A cycle later than it could be, so that the last step has been counted.
-            is_complete: is_complete.when(kernel.is_finished.pulse("kernel_is_finished") & scratchpad.is_drained, 1),
+            is_complete: is_complete
+                .when(kernel.is_finished.pulse("kernel_is_finished") & scratchpad.is_drained & exporter.is_flushed, 1),
             next_is_empty: job.next_is_empty,
             window: kernel.window,
         };

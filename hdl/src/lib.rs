@@ -17,6 +17,7 @@
 
 #![forbid(unsafe_code)]
 
+mod blocks;
 mod bus;
 mod circuit;
 mod control;

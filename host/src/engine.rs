@@ -158,7 +158,8 @@ impl<R: Registers> Engine<R> {
         }
         self.described = Some(plan.clone());
         self.started.push_back(plan.clone());
-        self.command(Command::Start)
+        // SAFETY: the caller vouches for the job.
+        Ok(unsafe { self.registers.write(Register::Command as u32, plan.start_command()) }?)
     }
 
     /// Has the engine complete its outstanding bursts and stop. It raises no interrupt if it was idle, so poll at once.

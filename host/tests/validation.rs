@@ -85,6 +85,8 @@ fn device(format: Format, kernel: KernelKind) -> Device {
         kernel_hash: None,
         clock_khz: None,
         reflects_repeatedly: false,
+        blocks: None,
+        sweeps_strips: false,
         name: "described".into(),
         word_bytes: 8,
         address_bits: 64,

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Direction, Element, Fill, Format, MAX_BUFFER_BYTES, MAX_INPUTS, MAX_OPERAND_RANK, MAX_OUTPUTS, MAX_PARAMS,
+    Blocks, Direction, Element, Fill, Format, MAX_BUFFER_BYTES, MAX_INPUTS, MAX_OPERAND_RANK, MAX_OUTPUTS, MAX_PARAMS,
     MAX_RANK, Operand, Order, PerAxis, Scheme, Shape,
 };
 
@@ -43,6 +43,10 @@ pub struct Card {
     pub clock_khz: Option<u32>,
     /// Whether `reflect` can pad an axis that has a scale with more elements than the tensor has on it.
     pub reflects_repeatedly: bool,
+    /// Its block buffers. Without them, the bus moves tile by tile.
+    pub blocks: Option<Blocks>,
+    /// Its tiles are strips, which are too tall to hold: they pass through the scratchpad row by row.
+    pub sweeps_strips: bool,
 }
 
 /// What sits in the socket.
@@ -167,9 +171,12 @@ impl Card {
         self.reuses_halos && operand.direction == Direction::Input && has_halo && !operand.axes.is_empty()
     }
 
-    /// The layout of a tile of `shape`, halo included.
+    /// The layout of a tile of `shape`, halo included. Each row of a strip lies at the start of a slot of its own.
     pub fn buffer_layout(&self, shape: Shape, element_bytes: u64) -> BufferLayout {
         let row_words = element_bytes.saturating_mul(shape[0].into()).div_ceil(self.word_bytes.into());
+        if self.sweeps_strips {
+            return BufferLayout { pitch_words: PerAxis::new([1]), words: row_words };
+        }
         let words =
             |rank: usize| shape[1..rank].iter().fold(row_words, |words, &size| words.saturating_mul(size.into()));
         BufferLayout {
@@ -211,6 +218,7 @@ impl Card {
             && self.axes.iter().all(|axis| axis.multiple > 0)
             && self.axes.iter().flat_map(|axis| axis.position_port).all(|port| port.bits > 0 && port.lanes != Some(0))
             && self.clock_khz != Some(0)
+            && self.blocks.is_none_or(|blocks| blocks.is_plausible(self))
             && Order::new(&self.order.axes().take(self.rank()).collect::<Vec<_>>()) == Some(self.order)
             && (1..=MAX_INPUTS + MAX_OUTPUTS).contains(&self.operands.len())
             && self.params.len() <= MAX_PARAMS
@@ -258,6 +266,8 @@ pub(crate) mod tests {
             kernel_hash: None,
             clock_khz: None,
             reflects_repeatedly: false,
+            blocks: None,
+            sweeps_strips: false,
         }
     }
 

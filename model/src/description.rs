@@ -25,6 +25,8 @@ const KERNEL_HASH: u32 = 2;
 const CLOCK_KHZ: u32 = 4;
 const POSITION_PORT: u32 = 6;
 const REFLECTS_REPEATEDLY: u32 = 8;
+const BLOCKS: u32 = 10;
+const STRIPS: u32 = 11;
 
 /// Why a self-description cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,6 +60,8 @@ impl Card {
             );
         }
         records.extend(self.reflects_repeatedly.then(|| (REFLECTS_REPEATEDLY, Vec::new())));
+        records.extend(self.blocks.map(|blocks| (BLOCKS, bytes_of(blocks))));
+        records.extend(self.sweeps_strips.then(|| (STRIPS, Vec::new())));
         bytes_of(self.core()).into_iter().chain(records.into_iter().flat_map(bytes_of)).collect()
     }
 
@@ -77,6 +81,8 @@ impl Card {
                         Some(PositionPort { bits, lanes, is_signed });
                 }
                 REFLECTS_REPEATEDLY => card.reflects_repeatedly = true,
+                BLOCKS => card.blocks = Some(value_of(record)?),
+                STRIPS => card.sweeps_strips = true,
                 _ if tag % 2 == 1 => return Err(CardError::UnknownFeature(tag)),
                 _ => {}
             }
@@ -131,6 +137,8 @@ impl Card {
             kernel_hash: None,
             clock_khz: None,
             reflects_repeatedly: false,
+            blocks: None,
+            sweeps_strips: false,
         }
     }
 }
@@ -138,6 +146,7 @@ impl Card {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Blocks;
     use crate::card::tests::stencil_card;
 
     const CORE: &[u8] = b"\x04blur\x08\x20\x10\x30\x02\0\x01\x02\x01x\x10\x01\0\0\x01\x01y\x08\x01\0\0\x01\0\x01\x02\x03\x04\x05\x06\x07\x02\
@@ -154,6 +163,11 @@ mod tests {
         (card.kernel_hash, card.clock_khz, card.reflects_repeatedly) = (Some(*b"0123456789abcdef"), Some(50_000), true);
         card.axes[1].position_port = Some(PositionPort { bits: 12, lanes: Some(4), is_signed: true });
         let stored = [CORE, b"\x02\x100123456789abcdef\x04\x03\xd0\x86\x03\x06\x05\x01\x0c\x01\x04\x01\x08\0"].concat();
+        assert_eq!((card.encode(), Card::decode(&stored)), (stored, Ok(card)));
+
+        let blocks = Blocks { axis: 1, size: 64, read_words: 8, write_words: 16, queued_rows: 32, takes_turns: true };
+        let card = Card { blocks: Some(blocks), sweeps_strips: true, ..stencil_card() };
+        let stored = [CORE, b"\x0a\x06\x01\x40\x08\x10\x20\x01\x0b\0"].concat();
         assert_eq!((card.encode(), Card::decode(&stored)), (stored, Ok(card)));
     }
 

@@ -19,6 +19,7 @@
 
 extern crate alloc;
 
+mod blocks;
 mod card;
 mod description;
 pub mod descriptor;
@@ -33,11 +34,12 @@ mod scheme;
 mod tensor;
 mod tiler;
 
+pub use blocks::Blocks;
 pub use card::{Axis, BufferLayout, Card, KernelKind, Param, PositionPort};
 pub use description::CardError;
 pub use element::{Element, Number};
 pub use geometry::{Halo, MAX_RANK, Offset, Order, Overlap, PerAxis, Shape, Tile};
-pub use job::{Binding, Coverage, Job, JobError, Placement, Plan};
+pub use job::{Binding, BlockPlan, Coverage, Job, JobError, Placement, Plan};
 pub use operand::{Direction, Fill, Format, Operand, OperandAxis, Padding};
 pub use routes::Route;
 pub use scheme::{Action, Rotation, Scheme};
@@ -56,6 +58,9 @@ pub const MAX_PARAMS: usize = 32;
 pub const MAX_HALO: u32 = 1024;
 /// The largest tile buffer.
 pub const MAX_BUFFER_BYTES: u32 = 1 << 24;
+
+/// The rows that each operand's buffer holds, where the kernel sweeps strips.
+pub const STRIP_ROWS: usize = 4;
 
 /// The number of bits that hold every value from 0 to `largest`.
 pub const fn bits_for(largest: u64) -> u32 {

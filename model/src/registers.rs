@@ -83,6 +83,10 @@ documented! {
         Acknowledge = 3,
         /// With a host kernel, gives back the tiles in the window.
         Release = 4,
+        /// Together with `start`, on an engine with block buffers: the job moves blocks. Without it, the fields that describe those are ignored.
+        Blocks = 5,
+        /// Together with `start`, on such an engine: the job's reads and writes take turns on the bus.
+        Turns = 6,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use crate::{Card, Rotation, Scheme};
+use crate::{Card, Rotation, STRIP_ROWS, Scheme};
 
 /// The buffers of one operand.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,7 +17,13 @@ pub struct Route {
 
 impl Card {
     /// One for each operand. In simplex one input and one output share three buffers, and other operands are doubled.
+    /// The rows of a strip take turns in one buffer, whatever the scheme.
     pub fn routes(&self) -> Vec<Route> {
+        if self.sweeps_strips {
+            let rotation = Rotation { buffers: &[0], free_at_start: STRIP_ROWS };
+            let route = |operand| Route { rotation, buffers: [operand].into(), freed_by: operand };
+            return (0..self.operands.len()).map(route).collect();
+        }
         let pair = self.simplex_pair().filter(|_| self.scheme == Scheme::Simplex);
         let mut used =
             pair.map_or(0, |(input, _)| Scheme::Simplex.rotation(self.operands[input].direction).buffers.len());

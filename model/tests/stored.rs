@@ -45,6 +45,8 @@ fn card() -> Card {
         kernel_hash: None,
         clock_khz: None,
         reflects_repeatedly: false,
+        blocks: None,
+        sweeps_strips: false,
     }
 }
 

@@ -26,9 +26,10 @@ pub struct Build {
 }
 
 impl Build {
-    /// Builds `design`, or finds it in the cache. It can record what `options` ask for.
+    /// Builds `design` to suit the memory of `options`, or finds it in the cache. It can record what `options` ask for.
     pub fn new(design: &Design, options: &Options) -> Result<Self, SimError> {
         design.warnings().iter().for_each(|warning| (options.on_warning)(warning));
+        let design = &options.memory.suit(design.clone());
         let is_users = design.kernel.verilog().is_some();
         let instruments = Instruments { probe: options.records_timeline, unknowns: is_users };
         let build = Self::of_circuit(design, tilewright_hdl::generate_with(design, instruments)?, options)?;

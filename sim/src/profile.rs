@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use fastrand::Rng;
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
-use tilewright_design::Timing;
+use tilewright_design::{Design, Timing};
 
 /// The timing of the simulated memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, IntoStaticStr)]
@@ -40,6 +40,11 @@ impl Profile {
             Self::Described(timing) => return Some(timing),
         };
         Some(Timing { latency, ..Timing::default() })
+    }
+
+    /// `design` as it should be for this memory. Where reads and writes share one data bus, they take turns.
+    pub fn suit(self, design: Design) -> Design {
+        if self == Self::LiteDram { design.taking_turns(true) } else { design }
     }
 
     /// For a report, such as "near memory".

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use tilewright_model::registers::{Command, Register};
+use tilewright_model::registers::Register;
 use tilewright_model::{Element, Number, descriptor, map};
 
 use super::Report;
@@ -36,7 +36,7 @@ pub fn descriptor(arguments: &Arguments) -> Result<Report> {
 
     let mut writes = vec![(Register::InterruptEnable as u32, 1)];
     writes.extend(descriptor::registers(card, &plan));
-    writes.push((Register::Command as u32, Command::Start.mask()));
+    writes.push((Register::Command as u32, plan.start_command()));
 
     let entries = map::entries(card);
     let line = |&(offset, value): &(u32, u32)| {

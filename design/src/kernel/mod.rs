@@ -191,6 +191,11 @@ fn refuse_accumulation(card: &Card, index: usize, writer: &str) -> Result<(), In
 }
 
 fn check_operands(interface: InterfaceName, card: &Card, lanes: u32) -> Result<(), Invalid> {
+    if card.sweeps_strips && interface != InterfaceName::Window {
+        let problem =
+            format!("a {interface} kernel sees tiles, so it needs tiling.tile; only a window kernel can do without");
+        return Err(Invalid::new("tiling.axes", problem));
+    }
     if matches!(interface, InterfaceName::Memory | InterfaceName::Host) {
         return Ok(());
     }

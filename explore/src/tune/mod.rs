@@ -58,6 +58,7 @@ impl Space {
             tile,
             scheme,
             order,
+            block: predictor.design().tiling().block,
         }));
         let found = tilings.into_par_iter().map(|tiling| in_each_order(predictor, job, tiling, budget));
         let mut candidates = found.collect::<Result<Vec<_>, _>>()?.concat();

@@ -15,7 +15,6 @@ use tilewright_rtl::{Bundle, Interface, Signal, Stream, bundle, concat, module};
 bundle! {
     /// Consecutive bus words: a row, or one burst of it.
     pub(crate) struct Run<T> {
-        /// Every burst has that of its run.
         tag: T,
         /// The address of the first word, in words.
         word: Signal,
@@ -27,6 +26,15 @@ bundle! {
 impl<T> Run<T> {
     pub fn map_tag<U>(self, change: impl FnOnce(T) -> U) -> Run<U> {
         Run { tag: change(self.tag), word: self.word, extra_words: self.extra_words }
+    }
+}
+
+bundle! {
+    /// The tag of a burst: that of its run, and which of the run's bursts it is.
+    pub(crate) struct Piece<T> {
+        of_run: T as "",
+        is_first: Signal as "starts_run",
+        is_last: Signal as "ends_run",
     }
 }
 
@@ -43,11 +51,16 @@ bundle! {
 bundle! {
     struct Cursor {
         word: Signal,
+        is_first: Signal,
     }
 }
 
 /// `max_burst` is a power of two.
-pub(crate) fn split_into_bursts<T: Bundle>(runs: Stream<Run<T>>, max_burst: u32, word_bytes: u32) -> Stream<Run<T>> {
+pub(crate) fn split_into_bursts<T: Bundle>(
+    runs: Stream<Run<T>>,
+    max_burst: u32,
+    word_bytes: u32,
+) -> Stream<Run<Piece<T>>> {
     let (burst_bits, page_bits) = (max_burst.ilog2(), (Bus::PAGE_BYTES / word_bytes).ilog2());
     module("splitter", "Cuts runs of bus words into AXI bursts that stay in their page.", || {
         runs.as_ports("in");
@@ -61,13 +74,16 @@ pub(crate) fn split_into_bursts<T: Bundle>(runs: Stream<Run<T>>, max_burst: u32,
 
         let MeasuredRun { word, end, is_one_burst, .. } = measured.data;
         let extra_bursts = (!is_one_burst).mux(end.above_bit(burst_bits), 0);
-        let bursts = measured.repeat("burst", extra_bursts, Cursor { word }, |_, at| Cursor {
-            word: concat([Signal::zero(burst_bits), at.word.above_bit(burst_bits) + 1]),
-        });
+        let bursts =
+            measured.repeat("burst", extra_bursts, Cursor { word, is_first: Signal::high() }, |_, at| Cursor {
+                is_first: Signal::low(),
+                word: concat([Signal::zero(burst_bits), at.word.above_bit(burst_bits) + 1]),
+            });
         let bursts = bursts.map(|burst| {
-            let Cursor { word } = burst.cursor;
+            let Cursor { word, is_first } = burst.cursor;
             let end = burst.is_last.mux(burst.item.end.bits(0..burst_bits), Signal::ones(burst_bits));
-            Run { tag: burst.item.tag, word, extra_words: end - word.bits(0..burst_bits) }
+            let tag = Piece { of_run: burst.item.tag, is_first, is_last: burst.is_last };
+            Run { tag, word, extra_words: end - word.bits(0..burst_bits) }
         });
         bursts.as_ports("burst");
         bursts

@@ -1,10 +1,13 @@
 //! What reads and writes have in common: the log of bursts that await their response.
 
 use tilewright_design::Design;
-use tilewright_rtl::{Flow, Interface, Ring, Signal, Stream, bundle, module};
+use tilewright_rtl::{Bundle, Flow, Interface, Ring, Signal, Stream, WithSideband, bundle, module};
 
 use super::axi::{Response, byte_address};
 use super::bursts::Run;
+
+/// Its tag is what the status reports if it fails, with a sideband of the caller's.
+pub(crate) type Burst<S> = Run<WithSideband<Signal, S>>;
 
 bundle! {
     /// The state of one direction of the bus.
@@ -13,6 +16,8 @@ bundle! {
         beat: Signal,
         /// A burst has been admitted and has not had its response.
         is_outstanding: Signal,
+        /// Another is ready to be admitted.
+        is_waiting: Signal,
         /// A response was an error.
         error: Signal,
         /// Once stopped, the tag and address of the burst that was getting its response.
@@ -25,7 +30,14 @@ impl ChannelStatus {
     /// That of a direction which a design does not use.
     pub(super) fn idle() -> Self {
         let (never, none) = (Signal::low(), Signal::empty());
-        Self { beat: never, is_outstanding: never, error: never, failed_tag: none, failed_address: none }
+        Self {
+            beat: never,
+            is_outstanding: never,
+            is_waiting: never,
+            error: never,
+            failed_tag: none,
+            failed_address: none,
+        }
     }
 }
 
@@ -36,6 +48,8 @@ pub(crate) struct Stop {
     /// A descriptor at odds with itself can ask for more than its tiles hold, and a job's end must not cut a burst
     /// short.
     pub is_complete: Signal,
+    /// The other direction has the bus for now.
+    pub lacks_turn: Signal,
 }
 
 /// The R or B channel, a cycle late. The engine is always ready for both.
@@ -64,25 +78,28 @@ impl Responses {
 
 /// Lets bursts through while few enough are outstanding and nothing says `stop`. One that passes will be seen to its
 /// end.
-pub(super) fn admit(
-    bursts: Stream<Run<Signal>>,
+pub(super) fn admit<S: Bundle>(
+    bursts: Stream<Burst<S>>,
     responses: &Responses,
     stop: Stop,
     design: &Design,
-) -> (Stream<Run<Signal>>, ChannelStatus) {
+) -> (Stream<Burst<S>>, ChannelStatus) {
     module("outstanding", "Limits the bursts that await a response, and remembers which one failed.", || {
         bursts.as_ports("in");
         let log = Ring::new("log", design.bus.outstanding);
-        let admitted =
-            bursts.gate("admitted", (log.has_room & !stop.has_failed & !stop.is_complete).named("may_admit"));
+        let (is_waiting, may_admit) =
+            (bursts.valid, log.has_room & !stop.has_failed & !stop.is_complete & !stop.lacks_turn);
+        let admitted = bursts.gate("admitted", may_admit.named("may_admit"));
         admitted.as_ports("admitted");
         log.push.drive(admitted.is_taken());
         log.pop.drive(responses.ends_burst());
         // The job fails as the burst in error leaves the ring, so the RAM's output keeps that burst.
-        let oldest = log.store("oldest", &Run { extra_words: Signal::empty(), ..admitted.data }, !stop.has_failed);
+        let logged = Run { tag: admitted.data.tag.item, word: admitted.data.word, extra_words: Signal::empty() };
+        let oldest = log.store("oldest", &logged, !stop.has_failed);
         let status = ChannelStatus {
             beat: responses.flow.valid,
             is_outstanding: log.has_item,
+            is_waiting,
             error: responses.error,
             failed_tag: oldest.tag,
             failed_address: byte_address(oldest.word, design),

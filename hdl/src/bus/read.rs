@@ -7,8 +7,7 @@ use tilewright_design::Design;
 use tilewright_rtl::{Flow, Signal, Stream, bundle};
 
 use super::axi::{Address, ReadChannels, tie_off};
-use super::bursts::Run;
-use super::outstanding::{ChannelStatus, Responses, Stop, admit};
+use super::outstanding::{Burst, ChannelStatus, Responses, Stop, admit};
 use crate::costs::{BurstCosts, ReadCosts};
 
 bundle! {
@@ -18,7 +17,7 @@ bundle! {
 }
 
 pub(crate) struct Reads {
-    /// The words of all bursts, in order.
+    /// The words of all rows, in order.
     pub words: Stream<Word>,
     pub status: ChannelStatus,
     /// `row_to_admission` counts from the start of the stream of bursts.
@@ -26,12 +25,13 @@ pub(crate) struct Reads {
     pub costs: ReadCosts,
 }
 
-/// Reads `bursts`. The tag of each is what the status reports if it fails.
-pub(crate) fn read_bursts(bursts: Stream<Run<Signal>>, port: ReadChannels, stop: Stop, design: &Design) -> Reads {
-    let has_credit = Signal::flag("has_credit");
-    let bursts = bursts.stage("request").gate("credited", has_credit);
-    let requests = Flow::new(bursts.is_taken(), bursts.data.extra_words);
-
+/// Reads `bursts`. The caller has room for all their words, which it gets as they come.
+pub(crate) fn read_bursts(
+    bursts: Stream<Burst<()>>,
+    port: ReadChannels,
+    stop: Stop,
+    design: &Design,
+) -> (Flow<Word>, ChannelStatus, BurstCosts) {
     let responses = Responses::register("r", port.r);
     let (bursts, status) = admit(bursts, &responses, stop, design);
     let admission = bursts.depth();
@@ -42,9 +42,18 @@ pub(crate) fn read_bursts(bursts: Stream<Run<Signal>>, port: ReadChannels, stop:
         response_to_admission: responses.to_admission(),
     };
     addresses.map(|burst| Address::burst(burst.word, burst.extra_words, design)).connect_to(port.ar);
+    (responses.flow.map(|response| Word { data: response.data }), status, burst_costs)
+}
+
+/// Reads `bursts` into a FIFO, as far ahead as that has room.
+pub(crate) fn read_ahead(bursts: Stream<Burst<()>>, port: ReadChannels, stop: Stop, design: &Design) -> Reads {
+    let has_credit = Signal::flag("has_credit");
+    let bursts = bursts.stage("request").gate("credited", has_credit);
+    let requests = Flow::new(bursts.is_taken(), bursts.data.extra_words);
+    let (words, status, burst_costs) = read_bursts(bursts, port, stop, design);
 
     let (depth, purpose) = (design.bus.read_ahead, "Holds the words that have been read until their buffer is free.");
-    let words = responses.flow.map(|response| Word { data: response.data }).fifo("read_ahead", purpose, depth);
+    let words = words.fifo("read_ahead", purpose, depth);
 
     // Subtracting the complement adds the extra words and the first in one carry chain.
     let requested = Signal::state("words_requested", depth.ilog2() + 1, 0);

@@ -11,8 +11,7 @@ use tilewright_design::Design;
 use tilewright_rtl::{Bundle, Flow, Ring, Signal, Stream, bundle};
 
 use super::axi::{Address, WriteChannels, WriteData, tie_off};
-use super::bursts::Run;
-use super::outstanding::{ChannelStatus, Responses, Stop, admit};
+use super::outstanding::{Burst, ChannelStatus, Responses, Stop, admit};
 use crate::costs::{BurstCosts, WriteCosts};
 
 /// The depth at which a FIFO is one rank of LUT RAM.
@@ -20,13 +19,17 @@ const SHALLOW: u32 = 16;
 
 bundle! {
     /// Leave to send one beat.
-    pub(crate) struct Credit {
+    pub(crate) struct Credit<S> {
+        /// That of its burst.
+        sideband: S as "",
+        starts_burst: Signal,
         ends_burst: Signal,
     }
 }
 
 bundle! {
-    struct Length {
+    struct Length<S> {
+        sideband: S as "",
         extra_beats: Signal,
     }
 }
@@ -44,16 +47,16 @@ pub(crate) fn write_depth(design: &Design) -> u32 {
     (design.bus.outstanding * design.bus.max_burst).min(SHALLOW)
 }
 
-/// Issues `bursts`, whose data must be at hand: a burst, once issued, waits for nothing but the bus. The tag of each is
-/// what the status reports if it fails. The costs' `row_to_admission` counts from the start of `bursts`.
+/// Issues `bursts`, whose data must be at hand: a burst, once issued, waits for nothing but the bus.
+/// The costs' `row_to_admission` counts from the start of `bursts`.
 ///
 /// The caller answers each credit that it takes with one beat, any fixed number of cycles later.
-pub(crate) fn write_bursts(
-    bursts: Stream<Run<Signal>>,
+pub(crate) fn write_bursts<S: Bundle>(
+    bursts: Stream<Burst<S>>,
     port: WriteChannels,
     stop: Stop,
     design: &Design,
-) -> (Stream<Credit>, DataChannel, BurstCosts) {
+) -> (Stream<Credit<S>>, DataChannel, BurstCosts) {
     let (responses, depth) = (Responses::register("b", port.b), write_depth(design));
     let (bursts, status) = admit(bursts, &responses, stop, design);
     let admission = bursts.depth();
@@ -69,10 +72,13 @@ pub(crate) fn write_bursts(
     };
     addresses.map(|burst| Address::burst(burst.word, burst.extra_words, design)).connect_to(port.aw);
 
-    let lengths = lengths.map(|burst| Length { extra_beats: burst.extra_words }).skid("length");
+    let lengths =
+        lengths.map(|burst| Length { sideband: burst.tag.sideband, extra_beats: burst.extra_words }).skid("length");
     let (extra_beats, reserved) = (lengths.data.extra_beats, Ring::new("reserved", depth));
-    let beats = lengths.repeat("beat", extra_beats, (), |_, ()| ());
-    let credits = beats.map(|beat| Credit { ends_burst: beat.is_last }).gate("credit", reserved.has_room);
+    let beats = lengths.repeat("beat", extra_beats, Signal::high(), |_, _| Signal::low());
+    let credits = beats
+        .map(|beat| Credit { sideband: beat.item.sideband, starts_burst: beat.cursor, ends_burst: beat.is_last })
+        .gate("credit", reserved.has_room);
     reserved.push.drive(credits.is_taken());
 
     let costs =

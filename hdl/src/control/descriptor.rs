@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use tilewright_model::descriptor::{AxisField, Field, OperandField, WalkField};
+use tilewright_model::registers::{Command, Register};
 use tilewright_model::{Card, Direction, Fill};
 use tilewright_rtl::{Signal, any, concat, module, select};
 
@@ -14,6 +15,9 @@ pub(crate) struct Descriptor<'a> {
     fields: BTreeMap<Field, Signal>,
     /// The host's copy describes a job without tiles.
     pub next_is_empty: Signal,
+    /// The bits that came with the start command. Both are low without block buffers.
+    pub moves_blocks: Signal,
+    pub takes_turns: Signal,
 }
 
 impl<'a> Descriptor<'a> {
@@ -37,12 +41,28 @@ impl<'a> Descriptor<'a> {
         module("job", purpose, || {
             let next = BTreeMap::from_iter(Field::all(card).into_iter().map(register));
             let is_empty = |axis| next[&Field::Axis { axis, field: AxisField::LastSize }].is(0);
+            let starts = bus.write.hits(Register::Command as u32) & bus.write_data.bit(Command::Start as u32);
+            let [next_blocks, next_turns] = [Command::Blocks, Command::Turns].map(|bit| match card.blocks {
+                Some(_) => bus.write_data.bit(bit as u32).held(&format!("next_{}", bit.name()), starts),
+                None => Signal::low(),
+            });
             let running =
-                |(&field, next): (&Field, &Signal)| (field, next.held(&field.name(card), load).quasi_static());
+                |name: &str, next: Signal| if next.is_constant() { next } else { next.held(name, load).quasi_static() };
+            let field = |(&field, &next): (&Field, &Signal)| {
+                // A driver that is older than blocks never writes these, and another may have.
+                let next = match field {
+                    Field::Axis { field: AxisField::BlockTiles, .. }
+                    | Field::Operand { field: OperandField::JoinedRows, .. } => next_blocks.mux(next, 0),
+                    _ => next,
+                };
+                (field, running(&field.name(card), next))
+            };
             Self {
                 card,
+                moves_blocks: running("moves_blocks", next_blocks),
+                takes_turns: running("takes_turns", next_turns),
                 next_is_empty: any((0..card.rank()).map(is_empty)).delayed("next_is_empty"),
-                fields: next.iter().map(running).collect(),
+                fields: next.iter().map(field).collect(),
             }
         })
     }

@@ -5,13 +5,14 @@ use tilewright_model::Direction;
 use tilewright_rtl::{Bundle, Flow, Interface, Signal, Stream, WithSideband, module};
 
 use super::halo::HaloBuffer;
-use super::requests::{Requests, requests};
-use crate::bus::{ChannelStatus, ReadChannels, Stop, Word, idle_reads, read_bursts};
+use super::requests::{bursts_of, of_operand};
+use crate::blocks::read_blocks;
+use crate::bus::{ChannelStatus, ReadChannels, Stop, Word, idle_reads, read_ahead};
 use crate::control::Descriptor;
 use crate::costs::{BurstCosts, ImportCosts, MoverCosts};
 use crate::realign::{MicroOp, Move, Source, Transfer, decode, realign, sequence};
 use crate::scratchpad::{ImportPort, Limits, Scratchpad};
-use crate::walk::{Reuse, Row};
+use crate::walk::{Reuse, Row, rows};
 
 pub(crate) struct Importer {
     /// A design without inputs has none.
@@ -33,13 +34,22 @@ pub(crate) fn import(
     let purpose = "Reads the tiles of the inputs from memory, pads them, and writes them to their buffers.";
     module("importer", purpose, || {
         bus.as_ports("m_axi");
-        let Requests { rows, bursts, fork } = requests(design, job, Direction::Input);
-        let reads = read_bursts(bursts.map(|burst| burst.map_tag(|tag| tag.operand)), bus, stop, design);
+        let rows = rows(job, Direction::Input);
+        let fork = rows.depth();
+        let [rows, runs] = rows.fork(["to_transfers", "to_runs"]);
+        let (reads, block_costs, queue) = match design.card.blocks {
+            Some(blocks) => {
+                let (reads, costs) = read_blocks(runs, job, bus, stop, design);
+                (reads, Some(costs), blocks.queued_rows)
+            }
+            // As deep as the FIFO of words, since a row can be one word.
+            None => {
+                (read_ahead(bursts_of(runs, design).map(of_operand), bus, stop, design), None, design.bus.read_ahead)
+            }
+        };
 
-        // As deep as the FIFO of words, since a row can be one word.
         let purpose = "Holds the rows whose words are on their way from memory.";
-        let transfers =
-            rows.map(|row| transfer(row, design)).fifo("transfers", purpose, design.bus.read_ahead).stage("transfer");
+        let transfers = rows.map(|row| transfer(row, design)).fifo("transfers", purpose, queue).stage("transfer");
         let limits = &scratchpad.import_limits;
         let (issue, moves) = match HaloBuffer::new(job) {
             Some(halos) => {
@@ -60,6 +70,7 @@ pub(crate) fn import(
             row_to_uop: issue - fork,
             handover: Limits::WAIT_CYCLES,
             bursts: BurstCosts { row_to_admission: reads.burst_costs.row_to_admission - fork, ..reads.burst_costs },
+            blocks: block_costs,
         };
         let costs = ImportCosts { mover, data: reads.costs, uop_to_handover: handover - issue.latency };
         Importer { port: Some(port), status: reads.status, costs }

@@ -10,6 +10,8 @@
 //! tiles ─ rows ─┤                                    ▼
 //!                └─ FIFO ─ sequencer ─ decoder ─ realigner ─ FIFO ─▶ W
 //! ```
+//!
+//! A [block buffer](crate::blocks), where the engine has those, stands in for the splitter and the FIFO of words.
 
 mod export;
 mod halo;

@@ -37,11 +37,16 @@ pub(crate) fn decode<S: Bundle>(cycles: Stream<WithSideband<RowCycle, S>>) -> St
     })
 }
 
+/// A bit for each lane of a word, from lane `first` if the word `has_first`, to lane `last` if it `has_last`.
+pub(crate) fn lanes_between(has_first: Signal, first: Signal, has_last: Signal, last: Signal) -> Signal {
+    let lowest = has_first.mux(first, 0).named("lowest_lane");
+    let highest = has_last.mux(last, Signal::ones(last.width())).named("highest_lane");
+    let every_lane = Signal::ones(1 << last.width());
+    every_lane.shift_left(lowest) & every_lane.shift_right(!highest)
+}
+
 fn micro_op(cycle: RowCycle) -> MicroOp {
-    let lane_bits = cycle.rotation.width();
-    let lowest = cycle.has_first_byte.mux(cycle.first_lane, 0).named("lowest_lane");
-    let highest = cycle.has_last_byte.mux(cycle.last_lane, Signal::ones(lane_bits)).named("highest_lane");
-    let every_lane = Signal::ones(1 << lane_bits);
+    let lanes = lanes_between(cycle.has_first_byte, cycle.first_lane, cycle.has_last_byte, cycle.last_lane);
     let last_byte_is_in_window = cycle.has_last_byte & cycle.last_is_early;
     MicroOp {
         tag: cycle.tag,
@@ -51,7 +56,7 @@ fn micro_op(cycle: RowCycle) -> MicroOp {
         preloads: cycle.preloads,
         emits: cycle.emits,
         rotation: cycle.rotation,
-        lanes: cycle.has_data.mux(every_lane.shift_left(lowest) & every_lane.shift_right(!highest), 0),
+        lanes: cycle.has_data.mux(lanes, 0),
         is_patch: cycle.is_patch,
         ends_tile: cycle.ends_tile,
     }

@@ -34,6 +34,6 @@ mod sequencer;
 mod tests;
 
 pub(crate) use datapath::{Move, realign};
-pub(crate) use decoder::{MicroOp, decode};
+pub(crate) use decoder::{MicroOp, decode, lanes_between};
 pub(crate) use funnel::{Shift, funnel};
 pub(crate) use sequencer::{RowCycle, Source, Transfer, sequence};

@@ -1,6 +1,6 @@
 //! The RAMs behind the buffers, and the multiplexers that steer their users among them.
 
-use tilewright_model::{Card, Route, bits_for};
+use tilewright_model::{Card, Route, STRIP_ROWS, bits_for};
 use tilewright_rtl::{Bundle, Ram, RamStyle, Signal, any, bundle, concat, one_hot};
 
 bundle! {
@@ -12,6 +12,14 @@ bundle! {
         data: Signal,
         /// The user moves on to the next buffer after this cycle.
         ends_tile: Signal,
+    }
+}
+
+impl Request {
+    /// The rows of a strip take turns in the slots of one buffer, so the user's own count of them completes its address.
+    pub fn in_row_slots(self, user: &str, card: &Card, operand: usize) -> Self {
+        let slot = Signal::counter(&format!("{user}_slot"), STRIP_ROWS.ilog2(), self.ends_tile);
+        Self { address: concat([self.address.resize(card.buffer_address_bits(&card.operands[operand])), slot]), ..self }
     }
 }
 
@@ -64,7 +72,8 @@ pub(super) fn buffers(card: &Card, routes: &[Route], users: &[Users], scrambles:
         for (index, ((route, users), operand)) in routes.iter().zip(users).zip(&card.operands).enumerate() {
             let Some(place) = route.buffers.iter().position(|&own| own == buffer) else { continue };
             let request = |user: &User| user.request_to(buffer, place);
-            depth = depth.max(card.buffer_words(operand));
+            let slots = (STRIP_ROWS as u64) << card.buffer_address_bits(operand);
+            depth = depth.max(if card.sweeps_strips { slots } else { card.buffer_words(operand) });
             writers.extend([&users.producer].into_iter().chain(&users.initializer).map(request));
             readers.extend([&users.consumer].into_iter().chain(&users.read_back).map(request));
             // In simplex, the next input is already on its way into a buffer when the exporter leaves it.
@@ -74,7 +83,7 @@ pub(super) fn buffers(card: &Card, routes: &[Route], users: &[Users], scrambles:
         }
         readers.retain(|reader| !reader.enables.is_constant());
         ram(depth, &writers, &readers, scramble)
-            .build(&name(buffer), "One buffer of the scratchpad, which holds a tile.")
+            .build(&name(buffer), "One buffer of the scratchpad, which holds a tile, or a few rows of a strip.")
     };
     (0..count).map(buffer).collect()
 }

@@ -8,7 +8,7 @@ use super::initializer::Initializer;
 use super::limits::{Limit, Limits};
 use super::ports::{ExportPort, ImportPort, KernelNeeds, KernelPort};
 use crate::control::Descriptor;
-use crate::walk::SEQUENCE_BITS;
+use crate::walk::sequence_bits;
 
 /// What the scratchpad tells its users. They are described first, so these are wires until [`Scratchpad::connect`].
 pub(crate) struct Scratchpad<'a> {
@@ -41,7 +41,7 @@ impl<'a> Scratchpad<'a> {
                 let Route { freed_by, .. } = routes[operand];
                 let free_bits = if freed_by > operand { card.buffer_address_bits(&card.operands[freed_by]) } else { 0 };
                 Limit {
-                    sequence: wire(operand, "limit", SEQUENCE_BITS),
+                    sequence: wire(operand, "limit", sequence_bits(card)),
                     free_words: wire(operand, "free_words", free_bits),
                 }
             };
@@ -50,7 +50,9 @@ impl<'a> Scratchpad<'a> {
                 job,
                 import_limits: Limits(card.operands_going(Direction::Input).map(limit).collect()),
                 export_limits: Limits(card.operands_going(Direction::Output).map(limit).collect()),
-                kernel_limits: (0..routes.len()).map(|operand| wire(operand, "kernel_limit", SEQUENCE_BITS)).collect(),
+                kernel_limits: (0..routes.len())
+                    .map(|operand| wire(operand, "kernel_limit", sequence_bits(card)))
+                    .collect(),
                 kernel_data: (0..routes.len()).map(|operand| wire(operand, "data", 8 * card.word_bytes)).collect(),
                 export_data: Signal::wire("export_data", 8 * card.word_bytes),
                 is_drained: Signal::wire("is_drained", 1),
@@ -105,7 +107,9 @@ impl<'a> Scratchpad<'a> {
     }
 
     fn user(&self, operand: usize, name: &str, request: Request) -> User {
-        User::new(&self.name(operand, name), &self.routes[operand], request)
+        let (card, name) = (self.job.card, self.name(operand, name));
+        let request = if card.sweeps_strips { request.in_row_slots(&name, card, operand) } else { request };
+        User::new(&name, &self.routes[operand], request)
     }
 
     /// For each of an operand's buffers, whether `user` read it in the cycle before, and its word.
@@ -172,10 +176,13 @@ impl<'a> Scratchpad<'a> {
     /// The numbers of an operand's first tile that has not been produced, and of its first that has no free buffer.
     fn counts(&self, operand: usize, is_produced: Signal, users: &[Users]) -> (Signal, Signal) {
         let route = &self.routes[operand];
-        let writable =
-            Signal::state(&self.name(operand, "writable"), SEQUENCE_BITS, route.rotation.free_at_start as u64);
+        let writable = Signal::state(
+            &self.name(operand, "writable"),
+            sequence_bits(self.job.card),
+            route.rotation.free_at_start as u64,
+        );
         writable.when(users[route.freed_by].consumer.request.ends_tile, writable + 1);
-        (Signal::counter(&self.name(operand, "produced"), SEQUENCE_BITS, is_produced), writable)
+        (Signal::counter(&self.name(operand, "produced"), sequence_bits(self.job.card), is_produced), writable)
     }
 
     fn hand_over_input(&self, input: usize, is_produced: Signal, users: &[Users]) {
@@ -202,6 +209,6 @@ impl<'a> Scratchpad<'a> {
         self.kernel_limits[output].drive(ready);
         self.export_limits.0[output - self.import_limits.0.len()].sequence.drive(produced);
         let is_exported = users[output].consumer.request.ends_tile;
-        Signal::counter(&self.name(output, "drained"), SEQUENCE_BITS, is_exported).equals(produced)
+        Signal::counter(&self.name(output, "drained"), sequence_bits(self.job.card), is_exported).equals(produced)
     }
 }

@@ -87,8 +87,9 @@ impl Socket<'_> {
             };
             let row_span = steps.data.ragged(named.axes.first().map(|own| own.axis), span, last_span).named("row_span");
             let (axes, lifetime) = (steps.data.tile(job), steps.data.lifetime(named));
-            let (available, handshake) =
-                Handshake::new(module, steps, lifetime, acquisition, self.scratchpad.kernel_limits[operand]);
+            // A strip waits for its buffer row by row, in the adapter.
+            let limit = Some(self.scratchpad.kernel_limits[operand]).filter(|_| !job.card.sweeps_strips);
+            let (available, handshake) = Handshake::new(module, steps, lifetime, acquisition, limit);
             Offer {
                 available,
                 axes,
@@ -117,7 +118,7 @@ impl Handshake {
         steps: Stream<Steps>,
         lifetime: Lifetime,
         acquisition: Acquisition,
-        limit: Signal,
+        limit: Option<Signal>,
     ) -> (Signal, Self) {
         let (held, acquire) = (Ring::new("held", 1 << SEQUENCE_BITS), Signal::wire("acquire", 1));
         let (is_offered, leaves_buffer) = match acquisition {
@@ -128,8 +129,8 @@ impl Handshake {
             }
             Acquisition::EachTile => (lifetime.begins, Signal::high()),
         };
-        let available =
-            (steps.valid & is_offered & has_buffer("has_buffer", lifetime, limit) & held.has_room).named("available");
+        let has_buffer = limit.map_or(Signal::high(), |limit| has_buffer("has_buffer", lifetime, limit));
+        let available = (steps.valid & is_offered & has_buffer & held.has_room).named("available");
         let has_offered_all = steps.take_when(held.push | !is_offered).data.is_finished;
         held.push.drive(acquire & available);
         (available, Self { module, held, acquire, leaves_buffer, has_offered_all })

@@ -8,10 +8,16 @@
 //! memory   |- - - a|b c d e|f g h i|     address is that of `a`, and bus_span = 8
 //! ```
 
+use tilewright_model::{Card, STRIP_ROWS, bits_for};
 use tilewright_rtl::{Signal, Signed, bundle};
 
 /// An operand's tiles are numbered modulo 4, since no two stages are ever more than three of them apart.
 pub(crate) const SEQUENCE_BITS: u32 = 2;
+
+/// The same for whatever changes hands in the scratchpad: tiles, or the rows of strips.
+pub(crate) fn sequence_bits(card: &Card) -> u32 {
+    if card.sweeps_strips { bits_for(STRIP_ROWS as u64) } else { SEQUENCE_BITS }
+}
 
 bundle! {
     /// The tile that something belongs to.
@@ -44,6 +50,7 @@ bundle! {
         ends_tile: Signal,
         reuse: Reuse as "",
         mirror: Mirror,
+        block: BlockRow,
         /// The axes past the first that it spans.
         outer: Vec<OuterAxis>,
     }
@@ -54,6 +61,29 @@ bundle! {
     pub(crate) struct Reuse {
         takes: Signal as "reuse_takes",
         keeps: Signal as "reuse_keeps",
+    }
+}
+
+bundle! {
+    /// The row of a block that a tile's row lies in. It has no bits in an engine without block buffers.
+    pub(crate) struct BlockRow {
+        /// From the tile's `address` to the first byte that the bus moves of it.
+        offset: Signed,
+        /// From that byte to the last. It is negative if the block before has read them all.
+        span: Signed,
+        /// The tile is the first of its block.
+        begins: Signal,
+        /// No later tile has words in the block buffer before this one's.
+        ends: Signal,
+        /// It is in the last row of its tile or strip.
+        is_last_row: Signal,
+    }
+}
+
+impl BlockRow {
+    pub(super) fn none() -> Self {
+        let none = Signal::empty();
+        Self { offset: none.as_signed(), span: none.as_signed(), begins: none, ends: none, is_last_row: none }
     }
 }
 

@@ -1,9 +1,12 @@
 //! The rows of each tile, one a cycle.
 
-use tilewright_rtl::{Interface, Signal, Signed, Stream, bundle, module};
+use tilewright_model::{Direction, MAX_RANK};
+use tilewright_rtl::{Bundle, Interface, Signal, Signed, Stream, bundle, field_name, module};
 
-use super::mirror;
-use super::region::{OuterAxis, OuterMirror, Region, Slice};
+use super::region::{BlockRow, OuterAxis, OuterMirror, Region, Slice};
+use super::tiles::tiles;
+use super::{mirror, strips};
+use crate::control::Descriptor;
 
 bundle! {
     /// A row, with the bus words that it moves.
@@ -22,21 +25,30 @@ bundle! {
         buffer_word: Signal,
         position: Signed,
         position_bytes: Signal,
+        /// The blank slices that come before the first.
+        missing: Signal,
     }
 }
 
-/// `mirrors` is whether any operand's padding repeats its tensor.
-pub(crate) fn rows(tiles: Stream<Region>, word_bytes: u32, mirrors: bool) -> Stream<Row> {
-    let lane_bits = word_bytes.ilog2();
+/// The rows of all inputs, or of all outputs, in the order in which they meet the realigner.
+pub(crate) fn rows(job: &Descriptor, direction: Direction) -> Stream<Row> {
+    let (card, mirrors) = (job.card, direction == Direction::Input && job.mirrors());
+    let (operands, lane_bits) =
+        (Vec::from_iter(card.operands_going(direction).map(|(operand, _)| operand)), card.word_bytes.ilog2());
+    // One walker serves the operands in turn, a tile at a time. In strips they all move at once, so each has its own.
+    let walkers = Vec::from_iter(operands.chunks(if card.sweeps_strips { 1 } else { operands.len() }).map(|served| {
+        let prefix = if served.len() < operands.len() { card.operands[served[0]].name.as_str() } else { "" };
+        (served[0], prefix, tiles(&field_name(prefix, "tiles"), job, served))
+    }));
     module("rows", "Cuts each tile into rows, and finds the bus words of each.", || {
-        tiles.as_ports("in");
-        let outer_axes = tiles.data.outer.len();
-        let tiles = if mirrors { tiles.stage("tile") } else { tiles };
-        let rows = (1..=outer_axes).rev().fold(tiles, |regions, axis| {
-            let name = format!("axis{axis}");
-            let slices = cut_outermost(&name, regions);
-            if mirrors { mirror::fold_back(&name, slices) } else { slices.map(blank_if_outside) }
-        });
+        let mut rows = Vec::from_iter(walkers.into_iter().map(|(operand, prefix, tiles)| {
+            tiles.as_ports(&field_name(prefix, "in"));
+            let missing = if card.sweeps_strips { strips::missing_slices(card, operand) } else { vec![0; MAX_RANK] };
+            let rows = cut_into_rows(prefix, tiles, &missing, mirrors);
+            let is_last_row = rows.data.ends_tile.resize(card.blocks.is_some().into());
+            rows.map(|row| Region { block: BlockRow { is_last_row, ..row.block }, ..row })
+        }));
+        let rows = if card.sweeps_strips { strips::interleave(card, rows) } else { rows.remove(0) };
         let rows = if mirrors { mirror::add_patches(rows, lane_bits) } else { rows };
         let rows = rows.map(|region| {
             let start = region.address.plus(region.reused_bytes).named("bus_start");
@@ -49,23 +61,41 @@ pub(crate) fn rows(tiles: Stream<Region>, word_bytes: u32, mirrors: bool) -> Str
     })
 }
 
-fn cut_outermost(name: &str, mut regions: Stream<Region>) -> Stream<Slice> {
+fn cut_into_rows(prefix: &str, tiles: Stream<Region>, missing: &[u32], mirrors: bool) -> Stream<Region> {
+    let outer_axes = tiles.data.outer.len();
+    let tiles = if mirrors { tiles.stage(&field_name(prefix, "tile")) } else { tiles };
+    (1..=outer_axes).rev().fold(tiles, |regions, axis| {
+        let name = field_name(prefix, &format!("axis{axis}"));
+        let slices = cut_outermost(&name, regions, missing[axis]);
+        if mirrors { mirror::fold_back(&name, slices) } else { slices.map(blank_if_outside) }
+    })
+}
+
+fn cut_outermost(name: &str, mut regions: Stream<Region>, missing: u32) -> Stream<Slice> {
     let axis = regions.data.outer.pop().expect("there is an axis to cut along");
-    let Region { address, buffer_word, .. } = regions.data;
-    let extra = axis.span;
-    let first = Cursor { address, buffer_word, position: axis.position, position_bytes: axis.mirror.position_bytes };
-    let slices =
-        regions.map(|region| Slice { region, axis }).repeat(name, extra, first, |Slice { axis, .. }, at| Cursor {
+    let (Region { address, buffer_word, .. }, missing) = (&regions.data, Signal::narrowest(missing.into()));
+    let extra = match missing.width() {
+        0 => axis.span,
+        bits => axis.span.resize(axis.span.width().max(bits) + 1).plus(missing),
+    };
+    let (position, position_bytes) = (axis.position, axis.mirror.position_bytes);
+    let first = Cursor { address: *address, buffer_word: *buffer_word, position, position_bytes, missing };
+    let slices = regions.map(|region| Slice { region, axis }).repeat(name, extra, first, |Slice { axis, .. }, at| {
+        let next = Cursor {
             address: at.address.plus(axis.pitch),
             buffer_word: at.buffer_word.plus(axis.buffer_pitch),
             position: at.position.plus(Signal::high()),
             position_bytes: at.position_bytes.plus(axis.pitch),
-        });
+            missing: at.missing,
+        };
+        Cursor::select(at.missing.any(), &[next, Cursor { missing: at.missing.minus(Signal::high()), ..*at }])
+    });
     slices.map(|slice| {
-        let (Slice { region, axis }, Cursor { address, buffer_word, position, position_bytes }) =
+        let (Slice { region, axis }, Cursor { address, buffer_word, position, position_bytes, missing }) =
             (slice.item, slice.cursor);
+        let (is_outside, ends_tile) = (region.is_outside | missing.any(), region.ends_tile & slice.is_last);
         Slice {
-            region: Region { address, buffer_word, ends_tile: region.ends_tile & slice.is_last, ..region },
+            region: Region { address, buffer_word, is_outside, ends_tile, ..region },
             axis: OuterAxis { position, mirror: OuterMirror { position_bytes, ..axis.mirror }, ..axis },
         }
     })

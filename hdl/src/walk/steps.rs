@@ -51,6 +51,13 @@ pub(crate) struct Lifetime {
     pub sequence: Signal,
 }
 
+/// Where a step stands in its block.
+#[derive(Clone, Copy)]
+pub(super) struct BlockStep {
+    pub begins: Signal,
+    pub ends: Signal,
+}
+
 impl Steps {
     pub fn new(job: &Descriptor) -> Stream<Self> {
         let valid = Signal::flag("step_valid");
@@ -94,6 +101,15 @@ impl Steps {
             begins = Signal::state(&name("begins"), 1, 1).when(self.was_taken, ends);
         }
         Lifetime { begins, ends, sequence: Signal::counter(&name("sequence"), SEQUENCE_BITS, self.was_taken & ends) }
+    }
+
+    /// A block ends when it has its number of tiles, or with its band.
+    pub(super) fn block(&self, job: &Descriptor, axis: usize) -> BlockStep {
+        let (last_tile, AxisStep { moves, is_last, .. }) = (job.axis(axis, AxisField::BlockTiles), self.axes[axis]);
+        let index = Signal::state("index_in_block", last_tile.width(), 0);
+        let ends = (index.equals(last_tile).delayed("block_is_full") | is_last).named("ends_block");
+        index.when(moves, ends.mux(Signal::zero(index.width()), index + 1));
+        BlockStep { begins: Signal::state("begins_block", 1, 1).when(moves, ends), ends }
     }
 
     /// The step as a kernel is told it.

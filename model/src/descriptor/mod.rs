@@ -10,6 +10,7 @@ use alloc::vec::Vec;
 
 pub use values::{Shadow, registers};
 
+use crate::job::MAX_JOINED_ROWS;
 use crate::registers::documented;
 use crate::{Card, Direction, Operand, bits_for};
 
@@ -26,6 +27,8 @@ documented! {
         Size,
         /// The size of the last tile, as the kernel is told it. A job with 0 here finishes at once, with no traffic.
         LastSize,
+        /// With `command.blocks`: the tiles in a block, less one. It is 0 unless this axis is the innermost that moves.
+        BlockTiles,
     }
 }
 
@@ -46,6 +49,10 @@ documented! {
         Reuse = 0x18,
         /// Inputs with halo reuse: the bytes of a row that the next tile shares.
         Overlap = 0x1c,
+        /// With `command.blocks`: the bytes in a row of a block with its halo, less one.
+        BlockSpan = 0x20,
+        /// With `command.blocks`: the most rows that are joined where one follows another in memory, less one.
+        JoinedRows = 0x24,
     }
 }
 
@@ -64,7 +71,7 @@ documented! {
         Start = 0x14,
         /// Inputs: the change of position from tile to tile.
         Step = 0x18,
-        /// Inputs: the last position that is not padding.
+        /// Inputs: the last position that is not padding. Outputs, with `command.blocks`: the last byte of a row.
         Limit = 0x1c,
         /// Edge and reflect: how far past the limit the tensor is repeated. Beyond that is the constant.
         MirrorSpan = 0x20,
@@ -192,6 +199,12 @@ fn axis_bits(card: &Card, axis: usize, field: AxisField) -> u32 {
         AxisField::LastTile if card.axes[axis].is_whole => 0,
         AxisField::LastTile | AxisField::Origin => card.size_bits,
         AxisField::InnerAxes => card.rank() as u32,
+        AxisField::BlockTiles => match card.blocks.filter(|blocks| blocks.axis == axis) {
+            Some(blocks) if card.operands.iter().any(|operand| card.moves_in_blocks(operand)) => {
+                bits_for(blocks.size.max(2) as u64 - 1).min(card.size_bits)
+            }
+            _ => 0,
+        },
         AxisField::Size | AxisField::LastSize => {
             let largest = |operand: &Operand| {
                 let own = operand.own_axis(axis)?;
@@ -219,6 +232,11 @@ fn operand_bits(card: &Card, operand: &Operand, field: OperandField) -> u32 {
         }
         OperandField::Reuse => card.reuses_halo_of(operand).into(),
         OperandField::Overlap if card.reuses_halo_of(operand) => bits_for(capacity(card, operand, 0) - 1),
+        OperandField::BlockSpan if card.moves_in_blocks(operand) => {
+            let words = card.blocks.map_or(0, |blocks| blocks.words(operand.direction));
+            bits_for(u64::from(words) * u64::from(card.word_bytes) / 2 + capacity(card, operand, 0) - 1)
+        }
+        OperandField::JoinedRows if card.blocks.is_some() && operand.axes.len() > 1 => bits_for(MAX_JOINED_ROWS - 1),
         _ => 0,
     }
 }
@@ -232,7 +250,7 @@ fn walk_bits(card: &Card, operand: &Operand, own: usize, field: WalkField) -> u3
         BufferPitch if own > 0 && card.fixed_layout(operand).is_none() => card.buffer_address_bits(operand),
         Span | LastSpan => span_bits,
         Start | Step if is_input => span_bits + 1,
-        Limit if is_input => card.size_bits,
+        Limit if is_input || (own == 0 && card.moves_in_blocks(operand)) => card.size_bits,
         MirrorSpan if mirrors => span_bits,
         MirrorSize if card.reflects_repeatedly && operand.may_reflect_repeatedly(own) => span_bits,
         StartBytes | StepBytes | LimitBytes if mirrors && own > 0 => card.address_bits,
@@ -247,7 +265,7 @@ mod tests {
     use super::*;
     use crate::card::tests::{operand, stencil_card};
     use crate::registers::{DESCRIPTION, DESCRIPTION_BYTES};
-    use crate::{Axis, Element, Format, Halo, MAX_INPUTS, MAX_OUTPUTS, MAX_PARAMS, MAX_RANK, Padding, Param};
+    use crate::{Axis, Blocks, Element, Format, Halo, MAX_INPUTS, MAX_OUTPUTS, MAX_PARAMS, MAX_RANK, Padding, Param};
 
     #[test]
     fn the_largest_card_fits_the_map() {
@@ -264,6 +282,14 @@ mod tests {
             kernel_hash: Some([0; 16]),
             clock_khz: Some(u32::MAX),
             reflects_repeatedly: true,
+            blocks: Some(Blocks {
+                axis: 0,
+                size: u32::MAX,
+                read_words: 1 << 24,
+                write_words: 1 << 24,
+                queued_rows: 1 << 24,
+                takes_turns: true,
+            }),
             operands: [vec![input; MAX_INPUTS], vec![raw(Direction::Output); MAX_OUTPUTS]].concat(),
             params: vec![Param { name: name.clone(), element: Element::U64, default: Some(u64::MAX) }; MAX_PARAMS],
             ..stencil_card()

@@ -60,7 +60,7 @@ pub fn registers(card: &Card, plan: &Plan) -> Vec<(u32, u32)> {
 
 fn value(field: Field, card: &Card, plan: &Plan) -> u64 {
     let walker =
-        |operand: usize| Walker { card, plan, operand: &card.operands[operand], placement: &plan.placements[operand] };
+        |index: usize| Walker { index, card, plan, operand: &card.operands[index], placement: &plan.placements[index] };
     match field {
         Field::Axis { axis, field } => match field {
             AxisField::LastTile => u64::from(plan.tiler.grid()[axis] - 1),
@@ -68,6 +68,7 @@ fn value(field: Field, card: &Card, plan: &Plan) -> u64 {
             AxisField::Origin => i64::from(plan.region.offset[axis]) as u64,
             AxisField::Size => plan.tile[axis].into(),
             AxisField::LastSize => plan.last_tile[axis].into(),
+            AxisField::BlockTiles => block_tiles(plan) - 1,
         },
         Field::Param { param } => plan.params[param],
         Field::Operand { operand, field } => walker(operand).operand_value(field),
@@ -76,7 +77,12 @@ fn value(field: Field, card: &Card, plan: &Plan) -> u64 {
     }
 }
 
+fn block_tiles(plan: &Plan) -> u64 {
+    plan.blocks.as_ref().map_or(1, |blocks| blocks.tiles.into())
+}
+
 struct Walker<'a> {
+    index: usize,
     card: &'a Card,
     plan: &'a Plan,
     operand: &'a Operand,
@@ -111,6 +117,16 @@ impl Walker<'_> {
             // Then every input that reuses changes its tile at every step, and they can share one FIFO.
             OperandField::Reuse => (self.plan.innermost_axis() == Some(self.operand.axes[0].axis)).into(),
             OperandField::Overlap => self.units(0, halo.total(0)),
+            OperandField::BlockSpan => {
+                let stride = block_tiles(self.plan) * u64::from(self.operand.scaled_size(0, &self.plan.tile));
+                // Only so much of a row that is cut by both borders is sure to fit the field.
+                let elements = (stride + u64::from(halo.total(0)))
+                    .min(u64::from(reach.lead[0]) + u64::from(reach.inside.shape[0]));
+                (elements * self.pitch(0)).saturating_sub(1)
+            }
+            OperandField::JoinedRows => {
+                self.plan.blocks.as_ref().map_or(0, |blocks| u64::from(blocks.joined_rows[self.index] - 1))
+            }
         }
     }
 

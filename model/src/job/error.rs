@@ -51,6 +51,9 @@ pub enum JobError {
     )]
     NotWhole { axis: String, size: u32, extent: u32 },
 
+    #[error("the tile reaches outside `{output}`, which needs a design with tiling.tile; this one has tiling.axes")]
+    StripOverhangs { output: String },
+
     #[error("the design fixes the halo of `{operand}`; only a raw input takes one from a job")]
     HaloIsFixed { operand: String },
     #[error("`{operand}` has a halo of {width}; the limit is {MAX_HALO}")]

@@ -1,6 +1,7 @@
 //! The rules of a job: from what a program asks for to a plan that the engine can follow.
 
 mod binding;
+mod blocks;
 mod error;
 mod placement;
 mod rules;
@@ -10,9 +11,12 @@ mod tests;
 use alloc::vec::Vec;
 
 pub use binding::Binding;
+pub use blocks::BlockPlan;
+pub(crate) use blocks::MAX_JOINED_ROWS;
 pub use error::JobError;
 pub use placement::Placement;
 
+use crate::registers::Command;
 use crate::{Card, Layout, MAX_RANK, Number, Offset, Order, Shape, Tensor, Tile, Tiler};
 
 /// What a program asks for. Whatever is `None` comes from the design.
@@ -28,6 +32,8 @@ pub struct Job {
     pub tile: Option<Shape>,
     /// The loop order.
     pub order: Option<Order>,
+    /// Whether reads and writes take turns, as suits a memory with one data bus. It needs block buffers.
+    pub takes_turns: Option<bool>,
 }
 
 /// The part of its tensors that a job works on.
@@ -59,6 +65,10 @@ pub struct Plan {
     pub placements: Vec<Placement>,
     /// The bits of each parameter.
     pub params: Vec<u64>,
+    /// How it uses the block buffers. Without this, the bus moves tile by tile.
+    pub blocks: Option<BlockPlan>,
+    /// Reads and writes take turns.
+    pub takes_turns: bool,
 }
 
 impl Job {
@@ -105,15 +115,26 @@ impl Job {
         rules::check_accumulation(card, &placements, region, tile, order)?;
         rules::check_aliasing(card, &placements)?;
         rules::check_kernel(card, &placements)?;
+        rules::check_strips(card, &placements)?;
 
         let tiler = Tiler::new(region.shape, tile)?;
         let is_sized = |axis: usize| card.axes.get(axis).is_none_or(|axis| axis.is_sized);
         let last_tile = Shape::from_fn(|axis| if is_sized(axis) { tiler.last_shape()[axis] } else { tile[axis] });
-        Ok(Plan { region, tile, last_tile, order, tiler, placements, params: rules::param_bits(card, &self.params)? })
+        let params = rules::param_bits(card, &self.params)?;
+        let takes_turns = card.blocks.is_some_and(|blocks| self.takes_turns.unwrap_or(blocks.takes_turns));
+        let mut plan = Plan { region, tile, last_tile, order, tiler, placements, params, blocks: None, takes_turns };
+        plan.blocks = card.blocks.filter(|_| tiler.count() > 0).and_then(|blocks| BlockPlan::new(card, &blocks, &plan));
+        Ok(plan)
     }
 }
 
 impl Plan {
+    /// The value for the command register that starts it.
+    pub fn start_command(&self) -> u32 {
+        let bit = |command: Command, is_given: bool| if is_given { command.mask() } else { 0 };
+        Command::Start.mask() | bit(Command::Blocks, self.blocks.is_some()) | bit(Command::Turns, self.takes_turns)
+    }
+
     /// The axis along which one step follows another, if there is more than one step.
     pub fn innermost_axis(&self) -> Option<usize> {
         self.order.axes().find(|&axis| self.tiler.grid()[axis] > 1)

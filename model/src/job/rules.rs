@@ -245,6 +245,16 @@ pub(super) fn check_kernel(card: &Card, placements: &[Placement]) -> Result<(), 
     Ok(())
 }
 
+/// Each row that the kernel makes of a strip waits for the exporter, which walks only those inside the tensor.
+pub(super) fn check_strips(card: &Card, placements: &[Placement]) -> Result<(), JobError> {
+    let overhangs = |&(output, _): &(usize, &Operand)| {
+        let reach = &placements[output].reach;
+        card.sweeps_strips && !reach.whole.shape.is_empty() && reach.inside.shape != reach.whole.shape
+    };
+    let overhanging = card.operands_going(Direction::Output).find(overhangs);
+    overhanging.map_or(Ok(()), |(_, output)| Err(JobError::StripOverhangs { output: output.name.clone() }))
+}
+
 pub(super) fn param_bits(card: &Card, given: &[Option<Number>]) -> Result<Vec<u64>, JobError> {
     let bits = card.params.iter().enumerate().map(|(index, param)| match given.get(index).copied().flatten() {
         None => param.default.ok_or_else(|| JobError::MissingParam { param: param.name.clone() }),

@@ -51,7 +51,7 @@ impl Sub for Depth {
 
 impl Depth {
     /// With a block of `latency` and `capacity` after it.
-    fn plus(self, latency: u32, capacity: u32) -> Self {
+    pub fn plus(self, latency: u32, capacity: u32) -> Self {
         Self { latency: self.latency + latency, capacity: self.capacity + capacity }
     }
 }
@@ -63,8 +63,9 @@ impl<T> Stream<T> {
         Self::at_depth(Depth::default(), name, valid, data)
     }
 
+    /// The output of a block with a handshake of its own, which lies at `depth` from the start of its input.
     #[track_caller]
-    fn at_depth(depth: Depth, name: &str, valid: Signal, data: T) -> Self {
+    pub fn at_depth(depth: Depth, name: &str, valid: Signal, data: T) -> Self {
         let (valid, ready) = (valid.named(&field_name(name, "valid")), Signal::wire(&field_name(name, "ready"), 1));
         Self { valid, ready, data, depth }
     }

@@ -26,7 +26,8 @@ fn runs_become_legal_bursts_at_one_a_cycle() {
     {
         let (mut bench, ()) = simulate!(|| {
             let shape = Run { tag: Signal::zero(3), word: Signal::zero(20), extra_words: Signal::zero(length_bits) };
-            let bursts = split_into_bursts(Stream::input("run", &shape), max_burst, word_bytes);
+            let bursts = split_into_bursts(Stream::input("run", &shape), max_burst, word_bytes)
+                .map(|burst| burst.map_tag(|tag| tag.of_run));
             bursts.map(|burst| Run { extra_words: burst.extra_words.resize(8), ..burst }).expose("burst");
         });
         let (max_burst, page_words) = (u128::from(max_burst), u128::from(4096 / word_bytes));

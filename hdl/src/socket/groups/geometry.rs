@@ -6,7 +6,7 @@ use tilewright_rtl::{Signal, concat};
 use crate::costs::Sweep;
 
 /// The cycles from a beat to its read of the buffer, and to the release that goes with the last.
-pub(super) const REQUEST_LATENCY: u32 = 1;
+pub(crate) const REQUEST_LATENCY: u32 = 1;
 
 /// The constants of a sweep.
 pub(crate) struct Geometry {

@@ -8,5 +8,5 @@ pub(super) mod gearbox;
 mod geometry;
 mod sweep;
 
-pub(super) use geometry::Geometry;
+pub(super) use geometry::{Geometry, REQUEST_LATENCY};
 pub(super) use sweep::{Beat, Swept, sweep, sweep_operand};

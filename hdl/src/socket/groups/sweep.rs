@@ -19,6 +19,8 @@ bundle! {
         position: Vec<Signal>,
         /// The warm-up is over on every axis.
         yields: Signal,
+        /// It is over on every axis past the first.
+        row_yields: Signal,
         /// A bit for each lane that lies in the tile.
         lanes: Signal,
         /// Which of its group's beats it is.
@@ -26,6 +28,7 @@ bundle! {
         is_last_beat: Signal,
         /// The group holds the tile's last item.
         ends_data: Signal,
+        ends_row: Signal,
         ends_tile: Signal,
         /// What the kernel is told of the tile.
         tile: Vec<TileAxis> as "tile_axis",
@@ -107,10 +110,12 @@ pub(crate) fn sweep(
         indices: vec![none; rank],
         position: origin,
         yields: always,
+        row_yields: always,
         lanes: none,
         number: none,
         is_last_beat: always,
         ends_data: always,
+        ends_row: always,
         ends_tile: always,
         tile,
     };
@@ -167,6 +172,7 @@ fn sweep_axis(geometry: &Geometry, outer: Stream<Part<Extent>>, axis: usize) -> 
         if axis == 0 {
             let has_at_least = |items| !at.left.as_unsigned().under(items) & !at.left.is_negative();
             beat.lanes = concat((1..=step).map(|items| has_at_least(items).named(&format!("has_lane{}", items - 1))));
+            (beat.row_yields, beat.ends_row) = (beat.yields, iteration.is_last);
             beat.ends_data = beat.ends_tile & at.left.as_unsigned().under(step + 1) & beat.lanes.bit(0);
         }
         let yields = beat.yields & !at.index.under(warm_up);
@@ -182,6 +188,7 @@ fn beats_of(geometry: &Geometry, groups: Stream<Beat>) -> Stream<Beat> {
     groups.repeat("group", extra, Signal::zero(extra.width()), |_, &number| number + 1).map(|iteration| Beat {
         number: iteration.cursor,
         is_last_beat: iteration.is_last,
+        ends_row: iteration.item.ends_row & iteration.is_last,
         ends_tile: iteration.item.ends_tile & iteration.is_last,
         ..iteration.item
     })

@@ -1,17 +1,20 @@
 //! The `window` interface: the kernel sees the neighbourhood of `lanes` elements, and answers `latency` cycles later.
 //!
 //! Each input tile is read once, in groups of `lanes` elements. Line buffers bring back the rows and planes before a
-//! group, and a shift register the groups before it. Nothing stalls once a tile has begun.
+//! group, and a shift register the groups before it. Nothing stalls once a tile has begun, except that a
+//! strip may pause between two rows.
 
 mod neighbours;
+mod strips;
 
 use indexmap::IndexMap;
 use tilewright_design::{Pin, Role};
 use tilewright_model::{Card, Direction, Halo};
 use tilewright_rtl::{Flow, Interface, Module, Signal, all, bundle, module};
 
+use self::strips::{Stalls, wait_for_rows};
 use super::attached::AttachedKernel;
-use super::groups::{Beat, Geometry, Swept, gearbox, sweep};
+use super::groups::{Beat, Geometry, REQUEST_LATENCY, Swept, gearbox, sweep};
 use super::offer::{Access, Offer, Socket};
 use super::pins::KernelPins;
 use crate::scratchpad::KernelPort;
@@ -37,8 +40,8 @@ pub(crate) fn attach(
     let (card, offers) = (socket.job.card, socket.offers());
     let geometry = Geometry::of_window(card, lanes);
     let purpose = "Sweeps the tiles of the inputs, and gives the kernel the neighbourhood of each group of elements.";
-    let Reader { acquire, lead, mut ports, beats, windows } =
-        module("window_reader", purpose, || read(card, &geometry, &offers));
+    let Reader { acquire, lead, mut ports, beats, windows, mut row_ends, stalls } =
+        module("window_reader", purpose, || read(socket, &geometry, &offers));
 
     let results = kernel(windows);
     let mut latency = results.latency();
@@ -50,11 +53,21 @@ pub(crate) fn attach(
                 gearbox::write(&format!("{}_gearbox", operand.name), &geometry, output, &beats, result);
             port.as_ports(&operand.name);
             ports.push(port);
+            let row_end = beats.with(()).filter(|()| beats.data.ends_row & beats.data.row_yields);
+            row_ends.push(row_end.align(&format!("{}_row_end", operand.name), written).valid);
             latency = latency.max(written);
         }
     });
     let accesses = ports.into_iter().map(|port| Access { acquire, port }).collect();
-    AttachedKernel::new(&offers, accesses, vec![geometry.costs(0, Halo::default(), lead, latency - lead)])
+    let mut kernel =
+        AttachedKernel::new(&offers, accesses, vec![geometry.costs(0, Halo::default(), lead, latency - lead)]);
+    if let Some(Stalls { lacks_input, lacks_output }) = stalls {
+        kernel.ports.iter_mut().zip(row_ends).for_each(|(port, row_end)| port.releases = row_end);
+        kernel.lacks_input = kernel.lacks_input | (kernel.is_busy & lacks_input);
+        kernel.lacks_output = kernel.lacks_output | (kernel.is_busy & lacks_output);
+        kernel.is_busy = kernel.is_busy & !lacks_input & !lacks_output;
+    }
+    kernel
 }
 
 struct Reader {
@@ -66,13 +79,25 @@ struct Reader {
     /// The beats, in step with the windows that they complete.
     beats: Flow<Beat>,
     windows: Flow<Windows>,
+    /// For each input, the last word of a row is read.
+    row_ends: Vec<Signal>,
+    /// Only a sweep over strips has any.
+    stalls: Option<Stalls>,
 }
 
-fn read(card: &Card, geometry: &Geometry, offers: &[Offer]) -> Reader {
+fn read(socket: &Socket, geometry: &Geometry, offers: &[Offer]) -> Reader {
+    let card = socket.job.card;
     let (origin, sizes) = offers[0].axes.iter().map(|axis| (axis.origin, axis.size)).unzip();
     let Swept { acquire, beats } =
         sweep(geometry, all(offers.iter().map(|offer| offer.available)), origin, sizes, Vec::new());
-    let (lead, beats) = (beats.depth().latency, beats.into_flow());
+    let (beats, stalls) = if card.sweeps_strips {
+        let (beats, stalls) = wait_for_rows(beats, socket);
+        (beats, Some(stalls))
+    } else {
+        (beats.into_flow(), None)
+    };
+    let lead = beats.latency();
+    let row_end = beats.with(()).filter(|()| beats.data.ends_row).delay("row_end", REQUEST_LATENCY).valid;
 
     let inputs = Vec::from_iter(card.operands_going(Direction::Input).map(|(input, operand)| {
         let module = Module::new(
@@ -104,7 +129,8 @@ fn read(card: &Card, geometry: &Geometry, offers: &[Offer]) -> Reader {
     });
     windows.data.as_ports("window");
     beats.as_ports("beat");
-    Reader { acquire, lead, ports: inputs.iter().map(|&(_, port, _)| port).collect(), beats, windows }
+    let ports = inputs.iter().map(|&(_, port, _)| port).collect();
+    Reader { acquire, lead, ports, beats, windows, row_ends: vec![row_end; inputs.len()], stalls }
 }
 
 /// The ports of a kernel of the user's, which answers `latency` cycles later.

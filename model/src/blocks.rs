@@ -1,0 +1,47 @@
+//! Blocks: several neighbouring tiles that the bus moves at a time, so that its bursts are long.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Card, Direction, Operand};
+
+/// The block buffers of an engine. One lies between the bus and the importer, and one between the exporter and the bus.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Blocks {
+    /// The job's axis along which the tiles of a block lie.
+    pub axis: usize,
+    /// The most elements that a block has on it. A job whose block would overfill a buffer gets a smaller one.
+    pub size: u32,
+    /// The words in the importer's block buffer: a power of two.
+    pub read_words: u32,
+    /// The same for the exporter's.
+    pub write_words: u32,
+    /// The rows of tiles that can wait in the importer for their words: a power of two.
+    pub queued_rows: u32,
+    /// Whether reads and writes take turns, in a job that does not say.
+    pub takes_turns: bool,
+}
+
+impl Blocks {
+    /// The size of the block buffer for that direction.
+    pub fn words(&self, direction: Direction) -> u32 {
+        if direction == Direction::Input { self.read_words } else { self.write_words }
+    }
+
+    pub(crate) fn is_plausible(&self, card: &Card) -> bool {
+        let is_depth = |depth: &u32| depth.is_power_of_two() && (2..=1 << 24).contains(depth);
+        self.axis < card.rank() && [self.read_words, self.write_words, self.queued_rows].iter().all(is_depth)
+    }
+}
+
+impl Card {
+    /// Whether the rows of this operand's tiles lie end to end in a block. Any other operand moves tile by tile.
+    pub fn moves_in_blocks(&self, operand: &Operand) -> bool {
+        let Some(Blocks { axis, .. }) = self.blocks.filter(|_| !self.sweeps_strips) else { return false };
+        let runs_along = |operand: &Operand| operand.own_axis(axis) == Some(0) && !self.axes[axis].is_whole;
+        match operand.direction {
+            Direction::Input => runs_along(operand),
+            // Their block buffer is emptied in the order in which it was filled, so none may overtake another.
+            Direction::Output => self.operands_going(Direction::Output).all(|(_, output)| runs_along(output)),
+        }
+    }
+}
