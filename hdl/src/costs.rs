@@ -46,6 +46,12 @@ pub struct MoverCosts {
 pub struct BlockCosts {
     /// From a tile's row to the first access of the ring for it.
     pub row_to_word: Depth,
+    /// From a tile's row to where rows are joined into runs of bursts.
+    pub row_to_run: Depth,
+    /// The cycles from the reading of a word to its micro-op, or from a micro-op to the writing of its word.
+    pub word_latency: u32,
+    /// The cycles from one side's leaving a word until the other side, which waits for it, goes on.
+    pub limit_cycles: u32,
 }
 
 /// One address channel and what leads to it. A burst is admitted when it joins the count of outstanding ones.
@@ -150,12 +156,16 @@ pub struct Sweep {
 }
 
 impl Sweep {
+    /// The cycles for one row of so many elements, without its halo.
+    pub fn row_cycles(&self, elements: u32, element_bytes: u64) -> u64 {
+        let bytes = (u64::from(elements) + u64::from(self.halo.total(0))) * element_bytes;
+        (bytes.div_ceil(self.group_bytes.into()) + u64::from(self.idle_iterations[0])) * u64::from(self.beats)
+    }
+
     /// The cycles for a tile of `shape`, on the operand's own axes and without its halo.
     pub fn cycles(&self, shape: Shape, element_bytes: u64) -> u64 {
-        let shape = self.halo.around(shape);
-        let groups = (u64::from(shape[0]) * element_bytes).div_ceil(self.group_bytes.into());
-        let busy = |axis: usize| if axis == 0 { groups } else { shape[axis].into() };
-        let iterations = self.idle_iterations.iter().enumerate().map(|(axis, &idle)| busy(axis) + u64::from(idle));
-        iterations.product::<u64>() * u64::from(self.beats)
+        let (outer, row) = (self.halo.around(shape), self.row_cycles(shape[0], element_bytes));
+        let idle = self.idle_iterations.iter().enumerate().skip(1);
+        row * idle.map(|(axis, &idle)| u64::from(outer[axis]) + u64::from(idle)).product::<u64>()
     }
 }

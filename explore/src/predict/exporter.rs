@@ -1,117 +1,163 @@
-//! When each word leaves its buffer, and when each burst gets its response.
+//! When each word leaves its buffer, and when each write is requested and offered.
 
-use tilewright_hdl::costs::{BurstCosts, ExportCosts, MoverCosts, WriteCosts};
+use std::collections::VecDeque;
 
+use tilewright_hdl::costs::{BlockCosts, ExportCosts, WriteCosts};
+use tilewright_model::Direction;
+
+use super::channel::Channel;
 use super::history::History;
-use super::rows::{Row, Tile, bursts};
-use super::setup::{FIRST_STEP, Handovers, Setup};
-use super::step::Step;
+use super::setup::{Handovers, Setup};
+use super::walker::{Transfer, Walker};
 
 pub(super) struct Exporter<'a> {
     setup: &'a Setup<'a>,
     costs: ExportCosts,
-    /// When the walker offers its next tile.
-    next_tile: u64,
-    /// For each burst: it was admitted, it got its first credit, the memory took it, and the memory responded.
-    admitted: History,
+    pub walker: Walker<'a>,
+    pub channel: Channel,
+    /// For each admitted burst that lacks credits: when it can have its first, and its beats.
+    uncredited: VecDeque<(u64, u64)>,
+    credited_beats: u64,
+    /// For each burst, it got its first credit. For each beat, it got its own.
     begun: History,
-    accepted: History,
-    responded: History,
-    last_credit: u64,
-    /// For each beat, it was sent.
-    sent: History,
-    bus_is_free: u64,
-    /// For the latest two tiles that import follows: each word that was read, and when.
-    reads: [Vec<(u64, u64)>; 2],
+    credits: History,
+    /// For each position in the block buffer, when its word was whole.
+    whole: History,
+    /// The words of its row that the realigner has made, and the cycle of the latest.
+    made: u64,
+    last_uop: u64,
+    /// The latest two tiles that import follows.
+    followed: [Followed; 2],
+}
+
+#[derive(Default)]
+struct Followed {
+    tile: u64,
+    /// Each word that was read, and when.
+    reads: Vec<(u64, u64)>,
 }
 
 impl<'a> Exporter<'a> {
     pub fn new(setup: &'a Setup) -> Self {
-        let costs @ ExportCosts { mover: MoverCosts { bursts, .. }, data, .. } = setup.costs.export;
+        let (costs, ring) = (setup.costs.export, setup.card.blocks.map_or(1, |blocks| blocks.write_words));
         Self {
             setup,
             costs,
-            next_tile: FIRST_STEP,
-            admitted: History::new(bursts.row_to_admission.capacity),
-            begun: History::new(data.admission_to_credit.capacity),
-            accepted: History::new(bursts.admission_to_address.capacity),
-            responded: History::new(setup.design.bus.outstanding.max(setup.memory.open_bursts)),
-            last_credit: 0,
-            sent: History::new(data.credits),
-            bus_is_free: 0,
-            reads: Default::default(),
+            walker: Walker::new(setup, Direction::Output, costs.mover),
+            channel: Channel::new(setup, costs.mover.bursts, costs.data.credits.max(32)),
+            uncredited: VecDeque::new(),
+            credited_beats: 0,
+            begun: History::new(costs.data.admission_to_credit.capacity),
+            credits: History::new(ring),
+            whole: History::new(ring),
+            made: 0,
+            last_uop: 0,
+            followed: Default::default(),
         }
-    }
-
-    pub fn beats(&self) -> u64 {
-        self.sent.len()
-    }
-
-    pub fn busy_cycles(&self) -> u64 {
-        self.beats() + self.responded.len() * u64::from(self.setup.memory.burst_cycles)
-    }
-
-    pub fn finished(&self) -> u64 {
-        self.responded.last()
     }
 
     /// When it first reads past `word` of the tile with this number.
     pub fn passes(&self, tile: u64, word: u64) -> Option<u64> {
-        let reads = &self.reads[tile as usize % 2];
+        let reads = &Some(&self.followed[tile as usize % 2]).filter(|followed| followed.tile == tile)?.reads;
         reads.get(reads.partition_point(|&(read, _)| read <= word)).map(|&(_, cycle)| cycle)
     }
 
-    pub fn take(&mut self, step: &Step, output: usize, tiles: &mut Handovers) {
-        let (setup, ExportCosts { mover, uop_to_read, .. }) = (self.setup, self.costs);
-        if step.ends(&setup.card.operands[output]) {
-            let to_admission = u64::from(mover.step_to_row + mover.bursts.row_to_admission.latency);
-            self.next_tile = self.next_tile.max(self.admitted.last().saturating_sub(to_admission + 1));
-            let ready = (tiles.produced.last() + u64::from(mover.handover)).max(self.next_tile + to_admission);
-            let followed = (setup.routes[output].freed_by != output).then_some(tiles.consumed.len() as usize % 2);
-            followed.into_iter().for_each(|parity| self.reads[parity].clear());
-            Tile::new(setup, step, output).each_row(&mut |row| self.row(&row, ready, followed));
-            tiles.consumed.push(self.last_credit.max(ready) + u64::from(uop_to_read));
-        }
-        self.next_tile += setup.walk_cycles(output);
+    /// When its next burst can be admitted, if it has its turn. The burst's data must be at hand.
+    pub fn request(&self, tiles: &[Handovers]) -> Option<u64> {
+        let burst = self.walker.next_burst()?;
+        let has_data = match self.costs.mover.blocks {
+            Some(blocks) => {
+                self.whole.get(self.channel.requested_beats + burst.beats - 1)? + u64::from(blocks.limit_cycles)
+            }
+            None => tiles[burst.operand].produced.get(burst.tile)? + u64::from(self.costs.mover.handover),
+        };
+        let has_room = self.begun.before(self.channel.admitted.len(), self.costs.data.admission_to_credit.capacity)?;
+        Some(self.channel.has_room()?.max(has_room).max(has_data).max(burst.cycle))
     }
 
-    fn row(&mut self, row: &Row, ready: u64, followed: Option<usize>) {
-        let (Setup { design, memory, card, .. }, ExportCosts { mover, data, uop_to_read, .. }) =
-            (self.setup, self.costs);
-        let BurstCosts { row_to_admission, admission_to_address, response_to_admission, .. } = mover.bursts;
-        let WriteCosts { admission_to_credit, credit_to_beat, credits, credit_return, .. } = data;
+    pub fn admit(&mut self, cycle: u64) {
+        let beats = self.walker.admit(cycle, &mut self.channel).beats;
+        self.uncredited.push_back((cycle + u64::from(self.costs.data.admission_to_credit.latency), beats));
+    }
 
+    /// A count that grows with all that the realigner and the W channel do.
+    pub fn progress(&self) -> u64 {
+        self.last_uop + self.credits.len() + self.channel.beats.len()
+    }
+
+    /// Takes the realigner, and the beats that leave a block buffer, as far as is known.
+    pub fn advance(&mut self, tiles: &mut [Handovers]) {
+        while self.realign(tiles).is_some() {}
+        while self.costs.mover.blocks.is_some() && self.take_credit(0).is_some() {}
+    }
+
+    fn realign(&mut self, tiles: &mut [Handovers]) -> Option<()> {
+        let ExportCosts { mover, uop_to_read, .. } = self.costs;
+        let transfer @ &Transfer { row, operand, tile, ends_tile, .. } = self.walker.transfer(0)?;
+        let words = transfer.place.words.end - transfer.place.words.start;
         // A row goes to the realigner only in the cycle after there is room for its burst, and it gets there later than
         // the burst gets to the port. That holds rows of one word below a word a cycle.
-        let walked = self.admitted.back(row_to_admission.capacity) + 1;
-        self.last_credit = self.last_credit.max(walked + u64::from(mover.row_to_uop.latency));
-        let mut word = row.buffer_word;
-        for beats in bursts(self.setup, row.words(card.word_bytes.into())) {
-            let has_room =
-                self.begun.back(admission_to_credit.capacity).max(self.accepted.back(admission_to_address.capacity));
-            let has_slot = self.responded.back(design.bus.outstanding) + u64::from(response_to_admission);
-            let admitted = self.admitted.push((self.admitted.last() + 1).max(ready).max(has_room).max(has_slot));
+        let walked = transfer.cycle.max(if mover.blocks.is_some() { 0 } else { transfer.had_room + 2 });
+        let latency = mover.blocks.map_or(0, |blocks| blocks.row_to_word.latency).max(mover.row_to_uop.latency);
+        let ready = (walked + u64::from(latency)).max(tiles[operand].produced.get(tile)? + u64::from(mover.handover));
 
-            let first_credit = admitted + u64::from(admission_to_credit.latency);
-            for beat in 0..beats {
-                let has_credit = self.sent.back(credits) + u64::from(credit_return);
-                self.last_credit = (self.last_credit + 1).max(first_credit).max(has_credit);
-                self.bus_is_free =
-                    self.sent.push((self.last_credit + u64::from(credit_to_beat)).max(self.bus_is_free)) + 1;
-                if beat == 0 {
-                    self.begun.push(self.last_credit);
-                }
-                if let Some(parity) = followed {
-                    self.reads[parity].push((word, self.last_credit + u64::from(uop_to_read)));
-                }
-                word += 1;
-            }
-            self.bus_is_free += u64::from(memory.burst_cycles);
-
-            let offered = (admitted + u64::from(admission_to_address.latency)).max(self.accepted.last() + 1);
-            let accepted = self.accepted.push(offered.max(self.responded.back(memory.open_bursts) + 1));
-            let complete = accepted.max(self.sent.last());
-            self.responded.push((complete + u64::from(memory.latency)).max(self.responded.last() + 1));
+        let parity = (self.setup.routes[operand].freed_by != operand).then_some(tile as usize % 2);
+        if let Some(followed) = parity.map(|parity| &mut self.followed[parity]).filter(|old| old.tile != tile) {
+            followed.tile = tile;
+            followed.reads.clear();
         }
+        // A row without words takes a cycle too.
+        while self.made < words.max(1) {
+            let cycle = ready.max(self.last_uop + 1);
+            self.last_uop = match mover.blocks {
+                _ if words == 0 => cycle,
+                Some(blocks) => self.take_slot(blocks, cycle)?,
+                None => self.take_credit(cycle)?,
+            };
+            if self.made == 0 {
+                self.walker.row_starts.push(self.last_uop);
+            }
+            if let Some(parity) = parity {
+                self.followed[parity].reads.push((row.buffer_word + self.made, self.last_uop + u64::from(uop_to_read)));
+            }
+            self.made += 1;
+        }
+        if ends_tile {
+            tiles[operand].consumed.push(self.last_uop + u64::from(uop_to_read));
+        }
+        self.made = 0;
+        self.walker.finish_transfer();
+        Some(())
+    }
+
+    /// Returns when the realigner, from `cycle` on, has a place in the block buffer for its next word.
+    fn take_slot(&mut self, blocks: BlockCosts, cycle: u64) -> Option<u64> {
+        let place = &self.walker.transfer(0)?.place;
+        let position = place.words.start + self.made;
+        let left = self.credits.before(position, self.setup.card.blocks?.write_words)?;
+        let cycle = cycle.max(left + u64::from(blocks.limit_cycles));
+        if place.ends_block {
+            let completes_own = place.ends_run && position + 1 == place.words.end;
+            self.whole.extend_to(position + u64::from(completes_own), cycle + u64::from(blocks.word_latency));
+        }
+        Some(cycle)
+    }
+
+    /// Returns when the next beat, from `cycle` on, gets a place in the FIFO before W.
+    fn take_credit(&mut self, cycle: u64) -> Option<u64> {
+        let WriteCosts { credit_to_beat, credits, credit_return, .. } = self.costs.data;
+        let &(first_credit, beats) = self.uncredited.front()?;
+        let has_credit = self.channel.beats.before(self.credits.len(), credits)? + u64::from(credit_return);
+        let cycle = self.credits.push(cycle.max(self.credits.last() + 1).max(first_credit).max(has_credit));
+        self.channel.offered_beats.push(cycle + u64::from(credit_to_beat));
+        if self.credited_beats == 0 {
+            self.begun.push(cycle);
+        }
+        self.credited_beats += 1;
+        if self.credited_beats == beats {
+            self.uncredited.pop_front();
+            self.credited_beats = 0;
+        }
+        Some(cycle)
     }
 }

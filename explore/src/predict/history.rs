@@ -29,10 +29,21 @@ impl History {
         cycle
     }
 
-    /// Makes the latest event no earlier than `cycle`.
-    pub fn delay(&mut self, cycle: u64) {
-        let slot = self.slot(self.count - 1);
-        self.cycles[slot] = self.cycles[slot].max(cycle);
+    /// All events before this `number` that have not happened yet do so in `cycle`.
+    pub fn extend_to(&mut self, number: u64, cycle: u64) {
+        while self.count < number {
+            self.push(cycle);
+        }
+    }
+
+    /// The event with this number, if its cycle has been worked out.
+    pub fn get(&self, number: u64) -> Option<u64> {
+        (number < self.count).then(|| self.at(number))
+    }
+
+    /// The same for the event that is `events` before that one.
+    pub fn before(&self, number: u64, events: u32) -> Option<u64> {
+        number.checked_sub(events.into()).map_or(Some(0), |number| self.get(number))
     }
 
     /// The event with this number.

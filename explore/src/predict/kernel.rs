@@ -73,9 +73,9 @@ impl<'a> Kernel<'a> {
         let (to_offer, slots) = (u64::from(self.adapter.handover_to_offer), self.adapter.array_slots);
         let initializer = self.adapter.handover_to_initializer.filter(|_| named.fill.is_some());
         match (named.direction, self.copy_of(operand)) {
-            (Direction::Input, None) => tiles[operand].produced.last() + to_offer,
+            (Direction::Input, None) => tiles[operand].next_produced() + to_offer,
             (Direction::Input, Some(copy)) => {
-                let offered = tiles[operand].produced.last().max(self.left[operand].back(slots)) + to_offer;
+                let offered = tiles[operand].next_produced().max(self.left[operand].back(slots)) + to_offer;
                 let last_read = self.copy(copy, step, offered) - 1;
                 tiles[operand].consumed.push(last_read + u64::from(copy.release_latency));
                 last_read + u64::from(copy.latency) + to_offer

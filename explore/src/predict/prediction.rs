@@ -31,27 +31,12 @@ pub enum Bottleneck {
     Export,
     /// Waiting for the memory's answers.
     Latency,
-}
-
-impl Prediction {
-    pub(super) fn zip(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
-        Self {
-            cycles: combine(self.cycles, other.cycles),
-            read_beats: combine(self.read_beats, other.read_beats),
-            write_beats: combine(self.write_beats, other.write_beats),
-            import_cycles: combine(self.import_cycles, other.import_cycles),
-            kernel_cycles: combine(self.kernel_cycles, other.kernel_cycles),
-            export_cycles: combine(self.export_cycles, other.export_cycles),
-        }
-    }
-
-    pub(super) fn plus(self, other: Self, times: u64) -> Self {
-        self.zip(other, |own, other| own.saturating_add(other.saturating_mul(times)))
-    }
+    /// A DRAM's rows, banks, refreshes and one data bus.
+    Memory,
 }
 
 impl fmt::Display for Bottleneck {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["import", "kernel", "export", "latency"][*self as usize])
+        f.pad(["import", "kernel", "export", "latency", "memory"][*self as usize])
     }
 }

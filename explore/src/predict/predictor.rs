@@ -6,6 +6,7 @@ use tilewright_hdl::costs::Costs;
 use tilewright_model::Plan;
 
 use super::engine::Engine;
+use super::memory::Memory;
 use super::prediction::{Bottleneck, Prediction};
 use super::setup::Setup;
 use super::{block_rams, sampling};
@@ -18,13 +19,13 @@ pub struct Predictor<'a> {
     /// From [`kernel_cycles`](super::kernel_cycles).
     pub kernel: KernelCycles,
     /// The memory.
-    pub memory: Timing,
+    pub memory: Memory,
 }
 
 impl<'a> Predictor<'a> {
     /// Describes the design's hardware once, to learn its costs. That takes a few milliseconds, and builds nothing.
-    pub fn new(design: &'a Design, kernel: KernelCycles, memory: Timing) -> Result<Self, HdlError> {
-        Ok(Self { design, costs: tilewright_hdl::costs(design)?, kernel, memory })
+    pub fn new(design: &'a Design, kernel: KernelCycles, memory: impl Into<Memory>) -> Result<Self, HdlError> {
+        Ok(Self { design, costs: tilewright_hdl::costs(design)?, kernel, memory: memory.into() })
     }
 
     /// The design.
@@ -42,20 +43,23 @@ impl<'a> Predictor<'a> {
         if plan.tiler.count() == 0 {
             return Prediction::default();
         }
-        let Self { design, ref costs, kernel, memory } = *self;
-        let setup = Setup { design, card: &design.card, plan, memory, routes: design.card.routes(), costs };
-        let mut engine = Engine::new(&setup, kernel);
-        let skipped = sampling::walk(&design.card, plan, &mut engine);
-        engine.finish().plus(skipped, 1)
+        let setup = Setup::new(self.design, &self.costs, self.memory, plan);
+        let mut engine = Engine::new(&setup, self.kernel);
+        sampling::walk(&setup, &mut |step| engine.take(step));
+        engine.finish()
     }
 
-    /// It is latency if a memory with none would save a tenth of the time, and else the busiest of the three.
+    /// It is the memory, or its latency, if an ideal one with none would save a tenth of the time, and else the busiest of the three.
     pub fn bottleneck(&self, plan: &Plan) -> Bottleneck {
         let real = self.predict(plan);
-        let instant = Self { memory: Timing { latency: 1, ..self.memory }, ..self.clone() };
+        let timing = Timing { latency: 1, ..self.memory.timing().unwrap_or_default() };
+        let ideal =
+            Self { memory: timing.into(), ..self.clone() }.predict(&Plan { takes_turns: false, ..plan.clone() });
+        let is_held_back = 10 * u128::from(ideal.cycles) < 9 * u128::from(real.cycles);
         let busiest = real.import_cycles.max(real.kernel_cycles).max(real.export_cycles);
         match busiest {
-            _ if 10 * u128::from(instant.predict(plan).cycles) < 9 * u128::from(real.cycles) => Bottleneck::Latency,
+            _ if is_held_back && self.memory == Memory::LiteDram => Bottleneck::Memory,
+            _ if is_held_back => Bottleneck::Latency,
             _ if busiest == real.kernel_cycles => Bottleneck::Kernel,
             _ if busiest == real.import_cycles => Bottleneck::Import,
             _ => Bottleneck::Export,

@@ -20,6 +20,26 @@ pub(super) struct Row {
     pub span: u64,
     pub reuse: Reuse,
     pub buffer_word: u64,
+    pub block: BlockRow,
+    /// It is the last row of its tile or strip.
+    pub is_last: bool,
+    /// It is one repeated element, which is written over the padding of its row.
+    pub is_patch: bool,
+}
+
+/// The row of a block that a tile's row lies in.
+#[derive(Clone, Copy)]
+pub(super) struct BlockRow {
+    /// The first and the last byte that the bus moves, counted from the row's address. Without them, it moves the row.
+    bytes: Option<[i64; 2]>,
+    /// The tile is the first of its block.
+    pub begins: bool,
+    /// No later tile has words in the block buffer before this one's.
+    pub ends: bool,
+}
+
+impl BlockRow {
+    const OWN: Self = Self { bytes: None, begins: true, ends: true };
 }
 
 /// A row's part in halo reuse.
@@ -38,15 +58,24 @@ pub(super) struct Tile<'a> {
     start: [i64; MAX_RANK],
     shape: Shape,
     reuse: Reuse,
+    block: BlockRow,
+    has_patches: bool,
+    /// It is a row of a strip that only keeps its operand in step with the others.
+    is_blank: bool,
+    ends_strip: bool,
     word_bytes: u64,
 }
 
 impl<'a> Tile<'a> {
-    pub fn new(setup: &'a Setup, step: &Step, operand: usize) -> Self {
+    /// In a strip it is one row. An output has none while the strip warms up.
+    pub fn new(setup: &'a Setup, step: &Step, operand: usize) -> Option<Self> {
         let (plan, placement, operand) = (setup.plan, &setup.plan.placements[operand], &setup.card.operands[operand]);
+        if operand.direction == Direction::Output && !step.yields() {
+            return None;
+        }
         let (stride, index) =
             (operand.scaled(plan.tile), |own: usize| operand.axes.get(own).map_or(0, |own| step.index[own.axis]));
-        let start = std::array::from_fn(|own| {
+        let mut start: [i64; MAX_RANK] = std::array::from_fn(|own| {
             i64::from(index(own)) * i64::from(stride[own]) - i64::from(placement.reach.lead[own])
         });
         let reuses = setup.card.reuses_halo_of(operand) && plan.innermost_axis() == Some(operand.axes[0].axis);
@@ -55,61 +84,106 @@ impl<'a> Tile<'a> {
             takes: (reuses && index(0) > 0).then(|| bytes(placement.halo.total(0))),
             keeps: (reuses && !step.is_last(operand.axes[0].axis)).then(|| bytes(stride[0])),
         };
-        let shape = placement.halo.around(operand.scaled(step.shape()));
-        Self { operand, placement, start, shape, reuse, word_bytes: setup.card.word_bytes.into() }
+        let (mut shape, mut is_blank) = (placement.halo.around(operand.scaled(step.shape())), false);
+        for axis in step.strip_axes() {
+            // An operand whose halo is thinner than the widest starts late.
+            let slice = i64::from(step.slice[axis]) - i64::from(setup.warm_up[axis] - placement.halo.total(axis));
+            (start[axis], shape[axis], is_blank) = (start[axis] + slice, 1, is_blank || slice < 0);
+        }
+        let (has_patches, word_bytes) = (operand.padding.mirrors(), setup.card.word_bytes.into());
+        let (block, ends_strip) = (BlockRow::OWN, step.ends_strip());
+        let tile =
+            Self { operand, placement, start, shape, reuse, block, has_patches, is_blank, ends_strip, word_bytes };
+        Some(Self { block: tile.block_row(setup, step), ..tile })
+    }
+
+    fn block_row(&self, setup: &Setup, step: &Step) -> BlockRow {
+        let (card, Placement { reach, halo, touched, .. }) = (setup.card, self.placement);
+        let Some(blocks) = card.blocks.filter(|_| setup.plan.blocks.is_some()) else { return BlockRow::OWN };
+        let mut peers = card.operands_going(self.operand.direction);
+        let tiles = if peers.any(|(_, peer)| card.moves_in_blocks(peer)) { setup.block_tiles(blocks.axis) } else { 1 };
+        let (index, before) = (step.index[blocks.axis], step.index[blocks.axis] % tiles);
+        let (begins, ends) = (before == 0, before + 1 == tiles || step.is_last(blocks.axis));
+
+        let (stride, size) = (i64::from(self.operand.scaled(setup.plan.tile)[0]), i64::from(reach.inside.shape[0]));
+        let (start, length, takes, begins, ends) = if card.moves_in_blocks(self.operand) {
+            let length = (i64::from(tiles) * stride + i64::from(halo.total(0))).min(i64::from(reach.lead[0]) + size);
+            (
+                self.start[0] - i64::from(before) * stride,
+                length,
+                self.reuse.takes.filter(|_| index > before),
+                begins,
+                ends,
+            )
+        } else {
+            // Each of its tiles is a block, and lies in the buffer behind those of the other operands.
+            (self.start[0], self.shape[0].into(), self.reuse.takes, true, begins && ends)
+        };
+        // A patch takes its element from the block buffer, so a block with patches reads its halo again.
+        let takes = takes.filter(|_| !(self.has_patches && (start < 0 || start + length > size)));
+        let byte = |position: i64| (position - self.start[0].max(0)) * touched.layout.element_bytes() as i64;
+        let first = takes.map_or(byte(start.max(0)), |known| byte(start) + (known + self.word_bytes - 1) as i64);
+        BlockRow { bytes: Some([first, byte((start + length).min(size)) - 1]), begins, ends }
     }
 
     /// Visits each row, and each patch that mirrors an element at its ends.
     pub fn each_row(&self, visit: &mut impl FnMut(Row)) {
-        let address =
-            Some(self.placement.reach.inside.address).filter(|_| !self.placement.reach.inside.shape.is_empty());
-        self.slices(self.operand.buffer_rank() - 1, address, 0, visit);
+        let inside = self.placement.reach.inside;
+        let address = Some(inside.address).filter(|_| !inside.shape.is_empty() && !self.is_blank);
+        self.slices(self.operand.buffer_rank() - 1, address, 0, self.ends_strip, visit);
     }
 
-    pub fn first_row(&self) -> Row {
-        let (mut first, shape) = (None, Shape::new([self.shape[0]]));
-        Self { shape, ..*self }.each_row(&mut |row| _ = first.get_or_insert(row));
-        first.expect("an input's tile has a row")
-    }
-
-    fn slices(&self, own: usize, address: Option<u64>, buffer_word: u64, visit: &mut impl FnMut(Row)) {
-        if own == 0 {
-            return self.row(address, buffer_word, visit);
+    fn slices(&self, own: usize, address: Option<u64>, buffer_word: u64, is_last: bool, visit: &mut impl FnMut(Row)) {
+        if own == 0 || (address.is_none() && self.operand.direction == Direction::Output) {
+            return self.row(address, buffer_word, is_last, visit);
         }
-        for index in 0..self.shape[own] {
-            let position = self.source(own, self.start[own] + i64::from(index));
+        // The driver clips an output's tile to its tensor.
+        let inside = -self.start[own]..i64::from(self.placement.reach.inside.shape[own]) - self.start[own];
+        let indices = match self.operand.direction {
+            Direction::Input => 0..self.shape[own].into(),
+            Direction::Output => inside.start.max(0)..inside.end.min(self.shape[own].into()),
+        };
+        for index in indices.clone() {
+            let position = self.source(own, self.start[own] + index);
             let slice = address.zip(position).map(|(address, position)| self.moved(address, own, position));
-            if slice.is_some() || self.operand.direction == Direction::Input {
-                self.slices(
-                    own - 1,
-                    slice,
-                    buffer_word + u64::from(index) * self.placement.buffer.pitch_words[own],
-                    visit,
-                );
-            }
+            let buffer_word = buffer_word + index as u64 * self.placement.buffer.pitch_words[own];
+            self.slices(own - 1, slice, buffer_word, is_last && index + 1 == indices.end, visit);
         }
     }
 
-    fn row(&self, origin: Option<u64>, buffer_word: u64, visit: &mut impl FnMut(Row)) {
+    fn row(&self, origin: Option<u64>, buffer_word: u64, is_last: bool, visit: &mut impl FnMut(Row)) {
         let (element, all) =
             (self.placement.touched.layout.element_bytes(), self.start[0]..self.start[0] + i64::from(self.shape[0]));
         let inside = all.start.max(0)..all.end.min(self.placement.reach.inside.shape[0].into());
         let (origin, byte) =
             (origin.filter(|_| !inside.is_empty()), |position: i64| (position - all.start).max(0) as u64 * element);
-        visit(Row {
+        let row = Row {
             address: origin.map(|origin| self.moved(origin, 0, inside.start)),
             first: byte(inside.start),
             last: byte(inside.end).saturating_sub(1),
             span: byte(all.end) - 1,
             reuse: self.reuse,
             buffer_word,
-        });
-        let Some(origin) = origin.filter(|_| self.operand.padding.mirrors()) else { return };
+            block: self.block,
+            is_last,
+            is_patch: false,
+        };
+        visit(row);
+        let Some(origin) = origin.filter(|_| self.has_patches) else { return };
         for position in (inside.end..all.end).chain((all.start..inside.start).rev()) {
             let Some(source) = self.source(0, position) else { continue };
             let (address, first) = (Some(self.moved(origin, 0, source)), byte(position) % self.word_bytes);
             let (last, buffer_word) = (first + element - 1, buffer_word + byte(position) / self.word_bytes);
-            visit(Row { address, first, last, span: last, reuse: Reuse::default(), buffer_word });
+            visit(Row {
+                address,
+                first,
+                last,
+                span: last,
+                reuse: Reuse::default(),
+                buffer_word,
+                is_patch: true,
+                ..row
+            });
         }
     }
 
@@ -156,15 +230,23 @@ impl Row {
         let end = (start.wrapping_add(self.last) >> lane_bits) + 1;
         (fresh >> lane_bits).min(end)..end
     }
+
+    /// The addresses of the bytes in its block's row, and the bus words of that.
+    pub fn of_block(&self, word_bytes: u64) -> (Range<u64>, Range<u64>) {
+        let Some((address, bytes)) = self.address.zip(self.block.bytes) else { return (0..0, self.words(word_bytes)) };
+        let [first, last] = bytes.map(|byte| address.wrapping_add_signed(byte));
+        let end = (last >> word_bytes.ilog2()) + 1;
+        (first..last.wrapping_add(1), (first >> word_bytes.ilog2()).min(end)..end)
+    }
 }
 
-/// The beats of each burst.
-pub(super) fn bursts(setup: &Setup, mut words: Range<u64>) -> impl Iterator<Item = u64> + use<> {
+/// The words of each burst.
+pub(super) fn bursts(setup: &Setup, mut words: Range<u64>) -> impl Iterator<Item = Range<u64>> + use<> {
     let (longest, page) = (u64::from(setup.design.bus.max_burst), u64::from(Bus::PAGE_BYTES / setup.card.word_bytes));
     let count = words.end - words.start;
     let is_one_burst = count <= longest && (words.start & (page - 1)) + count <= page;
     std::iter::from_fn(move || {
         let end = if is_one_burst { words.end } else { words.end.min((words.start | (longest - 1)) + 1) };
-        Some(end - std::mem::replace(&mut words.start, end)).filter(|&beats| beats > 0)
+        Some(std::mem::replace(&mut words.start, end)..end).filter(|burst| !burst.is_empty())
     })
 }

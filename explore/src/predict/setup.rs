@@ -1,10 +1,12 @@
 //! What the models of the importer, the kernel and the exporter share.
 
-use tilewright_design::{Design, Timing};
+use tilewright_design::Design;
 use tilewright_hdl::costs::Costs;
-use tilewright_model::{Card, Direction, Plan, Route};
+use tilewright_model::{Card, Direction, MAX_RANK, Plan, Route};
 
 use super::history::History;
+use super::memory::Memory;
+use super::step::Step;
 
 /// The cycle in which each walker offers its first step. Events before the first count as in cycle 0, and this is late
 /// enough for those to hold nothing back.
@@ -15,9 +17,11 @@ pub(super) struct Setup<'a> {
     pub design: &'a Design,
     pub card: &'a Card,
     pub plan: &'a Plan,
-    pub memory: Timing,
+    pub memory: Memory,
     pub routes: Vec<Route>,
     pub costs: &'a Costs,
+    /// For each axis of a strip, the slices that yield nothing: as many as the widest halo has.
+    pub warm_up: [u32; MAX_RANK],
 }
 
 /// When the latest tiles of an operand changed hands.
@@ -29,7 +33,39 @@ pub(super) struct Handovers {
     pub consumed: History,
 }
 
-impl Setup<'_> {
+impl Handovers {
+    /// When the first tile that the consumer is not done with was filled.
+    pub fn next_produced(&self) -> u64 {
+        self.produced.at(self.consumed.len())
+    }
+}
+
+impl<'a> Setup<'a> {
+    pub fn new(design: &'a Design, costs: &'a Costs, memory: Memory, plan: &'a Plan) -> Self {
+        let card = &design.card;
+        let widest_halo = |axis| card.operands.iter().map(|operand| operand.halo.total(axis)).max().unwrap_or(0);
+        Self { design, card, plan, memory, routes: card.routes(), costs, warm_up: std::array::from_fn(widest_halo) }
+    }
+
+    /// The tiles that a block has along `axis`.
+    pub fn block_tiles(&self, axis: usize) -> u32 {
+        let is_along = self.card.blocks.is_some_and(|blocks| blocks.axis == axis);
+        self.plan.blocks.as_ref().filter(|_| is_along).map_or(1, |blocks| blocks.tiles)
+    }
+
+    /// Whether it is known when the kernel gets each buffer that it needs for `step`.
+    pub fn kernel_has_buffers(&self, step: &Step, tiles: &[Handovers]) -> bool {
+        self.card.operands.iter().enumerate().all(|(operand, named)| match named.direction {
+            Direction::Input => !step.begins(named) || tiles[operand].produced.len() > tiles[operand].consumed.len(),
+            Direction::Output => !step.yields() || self.has_buffer(operand, tiles),
+        })
+    }
+
+    /// Whether it is known when the next tile of `operand` has a buffer.
+    pub fn has_buffer(&self, operand: usize, tiles: &[Handovers]) -> bool {
+        self.freeing_tile(operand, tiles).is_none_or(|tile| tile < tiles[self.routes[operand].freed_by].consumed.len())
+    }
+
     /// The tile whose consumer frees the buffer of the next tile of `operand`, counted among that consumer's.
     pub fn freeing_tile(&self, operand: usize, tiles: &[Handovers]) -> Option<u64> {
         tiles[operand].produced.len().checked_sub(self.routes[operand].rotation.free_at_start as u64)

@@ -1,22 +1,52 @@
-//! One step of a job.
+//! One step of a job. In a design with strips, it is one row of a strip.
 
-use tilewright_model::{MAX_RANK, Operand, Plan, Shape};
+use std::ops::Range;
+
+use tilewright_model::{MAX_RANK, Operand, Shape};
+
+use super::setup::Setup;
 
 #[derive(Clone, Copy)]
 pub(super) struct Step<'a> {
-    pub plan: &'a Plan,
+    pub setup: &'a Setup<'a>,
     /// Its tile's place in the grid.
     pub index: [u32; MAX_RANK],
+    /// Its row's place in the strip, warm-up included.
+    pub slice: [u32; MAX_RANK],
+    /// How many of the job's steps it stands for.
+    pub weight: u64,
 }
 
 impl Step<'_> {
     pub fn is_last(&self, axis: usize) -> bool {
-        self.index[axis] + 1 == self.plan.tiler.grid()[axis]
+        self.index[axis] + 1 == self.setup.plan.tiler.grid()[axis]
     }
 
     /// Its tile, as the kernel is told it.
     pub fn shape(&self) -> Shape {
-        Shape::from_fn(|axis| if self.is_last(axis) { self.plan.last_tile[axis] } else { self.plan.tile[axis] })
+        Shape::from_fn(
+            |axis| if self.is_last(axis) { self.setup.plan.last_tile[axis] } else { self.setup.plan.tile[axis] },
+        )
+    }
+
+    /// Those of its strip along an outer axis, warm-up included.
+    pub fn slices(&self, axis: usize) -> u32 {
+        self.shape()[axis] + self.setup.warm_up[axis]
+    }
+
+    /// Whether it has results, which a row that warms up a strip has not.
+    pub fn yields(&self) -> bool {
+        self.strip_axes().all(|axis| self.slice[axis] >= self.setup.warm_up[axis])
+    }
+
+    /// Whether it is a whole tile, or the last row of a strip.
+    pub fn ends_strip(&self) -> bool {
+        self.strip_axes().all(|axis| self.slice[axis] + 1 == self.slices(axis))
+    }
+
+    /// The outer axes, in a design with strips.
+    pub fn strip_axes(&self) -> Range<usize> {
+        1..if self.setup.card.sweeps_strips { self.setup.card.rank() } else { 1 }
     }
 
     /// Whether the step before had another tile of `operand`.
@@ -31,7 +61,7 @@ impl Step<'_> {
 
     /// The innermost axis that does not wrap moves, and so do all inside it.
     fn changes(&self, operand: &Operand, wraps: impl Fn(usize) -> bool) -> bool {
-        let mut moving = self.plan.order.axes().filter(|&axis| self.plan.tiler.grid()[axis] > 1);
+        let mut moving = self.setup.plan.order.axes().filter(|&axis| self.setup.plan.tiler.grid()[axis] > 1);
         let decisive = moving.find(|&axis| operand.own_axis(axis).is_some() || !wraps(axis));
         decisive.is_none_or(|axis| operand.own_axis(axis).is_some())
     }

@@ -6,7 +6,7 @@ use tilewright_rtl::{Interface, Ram, RamStyle, Signal, Stream, WithSideband, mod
 
 use super::layout::TileRow;
 use super::positions::{position_bits, ring_words};
-use super::sides::{Sides, bursts_before, sides, words_before};
+use super::sides::{LIMIT_CYCLES, Sides, bursts_before, sides, words_before};
 use crate::bus::{ReadChannels, Reads, Stop, Word, read_bursts};
 use crate::control::Descriptor;
 use crate::costs::{BlockCosts, ReadCosts};
@@ -24,7 +24,7 @@ pub(crate) fn read_blocks(
     let (depth, bits) = (ring_words(card, direction), position_bits(card, direction));
     module("blocks", "Reads whole rows of blocks into a ring, and gives the words of one tile after another.", || {
         port.as_ports("m_axi");
-        let Sides { runs, rows, .. } = sides(rows, job, direction);
+        let Sides { runs, rows, row_to_run, .. } = sides(rows, job, direction);
 
         let bus_limit = Signal::state("bus_limit", bits, u64::from(depth));
         let bursts = bursts_before(runs, bus_limit, design, direction);
@@ -44,7 +44,7 @@ pub(crate) fn read_blocks(
         };
         bus_limit.when(accesses.is_taken() & ends_block, oldest_needed + u64::from(depth));
 
-        let row_to_word = accesses.depth() - start;
+        let access = accesses.depth();
         let reads = accesses.filter("ring_read", |_| has_words);
         let ram = Ram {
             depth: depth.into(),
@@ -60,8 +60,12 @@ pub(crate) fn read_blocks(
         let words = reads.map(|_| ()).stage("word").map(|()| Word { data });
         words.as_ports("word");
 
-        // After a beat come the counter and the wait for it. After a word is read come the limit and the wait for that.
-        let costs = ReadCosts { beat_to_uop: beats.latency() + 3, credit_words: depth, credit_return: 2 };
-        (Reads { words, status, burst_costs, costs }, BlockCosts { row_to_word })
+        // After a beat come the counter and the wait for it.
+        let costs = ReadCosts { beat_to_uop: beats.latency() + 3, credit_words: depth, credit_return: LIMIT_CYCLES };
+        let word_latency = (words.depth() - access).latency;
+        (
+            Reads { words, status, burst_costs, costs },
+            BlockCosts { row_to_word: access - start, row_to_run, word_latency, limit_cycles: LIMIT_CYCLES },
+        )
     })
 }

@@ -2,7 +2,7 @@
 
 use tilewright_design::Design;
 use tilewright_model::Direction;
-use tilewright_rtl::{Signal, Stream, WithSideband, bundle};
+use tilewright_rtl::{Depth, Signal, Stream, WithSideband, bundle};
 
 use super::join::{RunTag, join_rows};
 use super::layout::{TileRow, place};
@@ -11,6 +11,9 @@ use crate::bus::{Piece, Run, split_into_bursts};
 use crate::control::Descriptor;
 use crate::walk::Row;
 
+/// After a side has left a word come the register of the limit and the wait for it.
+pub(super) const LIMIT_CYCLES: u32 = 2;
+
 pub(super) struct Sides {
     /// The runs of the bus.
     pub runs: Stream<Run<RunTag>>,
@@ -18,13 +21,17 @@ pub(super) struct Sides {
     pub rows: Stream<TileRow>,
     /// The position after the last tile that has a place.
     pub allocated: Signal,
+    /// From a tile's row to the joiner.
+    pub row_to_run: Depth,
 }
 
 pub(super) fn sides(rows: Stream<Row>, job: &Descriptor, direction: Direction) -> Sides {
+    let start = rows.depth();
     let (placed, allocated) = place(rows, job, direction);
     let [to_bus, to_realigner] = placed.fork(["to_bus", "to_realigner"]);
     let bus_rows = to_bus.filter("bus_row", |row| !row.is_inner_patch).map(|row| row.bus).stage("next_bus_row");
     Sides {
+        row_to_run: bus_rows.depth() - start,
         runs: join_rows(bus_rows, ring_words(job.card, direction).ilog2()),
         rows: to_realigner.filter("tile_row", |row| !row.is_blank).map(|row| row.tile),
         allocated,

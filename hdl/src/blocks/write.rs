@@ -6,7 +6,7 @@ use tilewright_rtl::{Flow, Interface, Module, Ram, RamStyle, Signal, Stream, Wit
 
 use super::join::{Lanes, RunTag};
 use super::positions::{position_bits, ring_words};
-use super::sides::{Sides, bursts_before, sides, words_before};
+use super::sides::{LIMIT_CYCLES, Sides, bursts_before, sides, words_before};
 use crate::bus::{ChannelStatus, Piece, Run, Stop, WriteChannels, WriteData, write_bursts, write_depth};
 use crate::control::Descriptor;
 use crate::costs::{BlockCosts, BurstCosts, WriteCosts};
@@ -56,7 +56,7 @@ pub(crate) fn write_blocks<'a>(
     let (direction, start) = (Direction::Output, rows.depth());
     let module = Module::new("blocks", "Gathers the rows of the tiles in a ring, and writes whole rows of blocks.");
     module.describe(|| {
-        let Sides { runs, rows, allocated } = sides(rows, job, direction);
+        let Sides { runs, rows, allocated, row_to_run } = sides(rows, job, direction);
         let runs =
             runs.fifo("runs", "Holds the runs whose words are not all in the ring, or not yet sent.", WAITING_RUNS);
 
@@ -70,7 +70,8 @@ pub(crate) fn write_blocks<'a>(
             completes_own: word.is_last & word.row.ends_run,
         });
         slots.as_ports("slot");
-        let costs = BlockCosts { row_to_word: slots.depth() - start };
+        let costs =
+            BlockCosts { row_to_word: slots.depth() - start, row_to_run, word_latency: 0, limit_cycles: LIMIT_CYCLES };
         (slots, BlockWriter { module, design, runs, allocated, sent, costs })
     })
 }
@@ -139,7 +140,7 @@ impl BlockWriter<'_> {
                 is_flushed: (admitted + 1).equals(allocated).pulse("is_flushed"),
                 burst_costs,
                 write_costs,
-                costs,
+                costs: BlockCosts { word_latency: words.latency(), ..costs },
             }
         })
     }
