@@ -50,7 +50,12 @@ pub(crate) fn export(
             (bursts, data) = (written.burst_costs, written.write_costs);
         } else {
             let limits = &scratchpad.export_limits;
-            let requests = bursts_of(runs, design).wait_until("request", |burst| limits.allows(&burst.tag));
+            // A row's words take longer to reach the bus than its burst. With fewer places for bursts to wait in, the
+            // walker would stall, and rows of one word would not leave in every cycle.
+            let requests = bursts_of(runs, design)
+                .skid("split")
+                .stage("next_request")
+                .wait_until("request", |burst| limits.allows(&burst.tag));
             let (credits, channel, words);
             (credits, channel, bursts) = write_bursts(requests.map(of_operand), bus, stop, design);
             (drain, words) = drain_buffers(rows, credits, scratchpad, design);
