@@ -128,10 +128,12 @@ impl BlockWriter<'_> {
                 ),
                 is_last: credit.ends_burst,
             });
-            let beats = beats.stage("ring_read").map(|Beat { strobes, is_last }| {
+            // A block RAM's output is late, so its flip-flops must be free to lie next to it.
+            let words = beats.stage("ring_read").map(|beat| WriteData { data, strb: beat.strobes, last: beat.is_last });
+            let beats = words.stage("unmasked").map(|word| {
                 // The other bytes are what an earlier block left, or were never written.
-                let bytes = strobes.chunks(1).zip(data.chunks(8)).map(|(is_written, byte)| is_written.mux(byte, 0));
-                WriteData { data: concat(bytes), strb: strobes, last: is_last }
+                let bytes = word.strb.chunks(1).zip(word.data.chunks(8));
+                WriteData { data: concat(bytes.map(|(is_written, byte)| is_written.mux(byte, 0))), ..word }
             });
             let (status, write_costs) = channel.send(beats.stage("masked"));
             Written {
