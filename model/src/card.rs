@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Blocks, Direction, Element, Fill, Format, MAX_BUFFER_BYTES, MAX_INPUTS, MAX_OPERAND_RANK, MAX_OUTPUTS, MAX_PARAMS,
-    MAX_RANK, Operand, Order, PerAxis, Scheme, Shape,
+    MAX_RANK, Operand, Order, Padding, PerAxis, Scheme, Shape,
 };
 
 /// An engine's self-description.
@@ -171,6 +171,19 @@ impl Card {
         self.reuses_halos && operand.direction == Direction::Input && has_halo && !operand.axes.is_empty()
     }
 
+    /// Whether the importer repeats the ends of this operand's rows as they pass, at no cycle. It can do so for an edge
+    /// that lies in the row's first word, as that of a strip does, and for elements that do not straddle words.
+    pub fn fills_edges(&self, operand: &Operand) -> bool {
+        let word_bytes = u64::from(self.word_bytes);
+        let is_simple = |bytes: u64| word_bytes % bytes == 0 && u64::from(operand.halo.before[0]) * bytes < word_bytes;
+        self.sweeps_strips && operand.padding == Padding::Edge && operand.format.element_bytes().is_some_and(is_simple)
+    }
+
+    /// Whether each element that is repeated at the ends of its rows is read again, as a *patch*.
+    pub fn has_patches(&self, operand: &Operand) -> bool {
+        operand.padding.mirrors() && !self.fills_edges(operand)
+    }
+
     /// The layout of a tile of `shape`, halo included. Each row of a strip lies at the start of a slot of its own.
     pub fn buffer_layout(&self, shape: Shape, element_bytes: u64) -> BufferLayout {
         let row_words = element_bytes.saturating_mul(shape[0].into()).div_ceil(self.word_bytes.into());
@@ -231,7 +244,7 @@ pub(crate) mod tests {
     use alloc::vec;
 
     use super::*;
-    use crate::{CardError, Halo, OperandAxis, Padding};
+    use crate::{CardError, Halo, OperandAxis};
 
     pub(crate) fn operand(name: &str, direction: Direction, axes: &[usize]) -> Operand {
         Operand {

@@ -38,6 +38,7 @@ pub(super) struct Tile<'a> {
     start: [i64; MAX_RANK],
     shape: Shape,
     reuse: Reuse,
+    has_patches: bool,
     word_bytes: u64,
 }
 
@@ -56,7 +57,8 @@ impl<'a> Tile<'a> {
             keeps: (reuses && !step.is_last(operand.axes[0].axis)).then(|| bytes(stride[0])),
         };
         let shape = placement.halo.around(operand.scaled(step.shape()));
-        Self { operand, placement, start, shape, reuse, word_bytes: setup.card.word_bytes.into() }
+        let has_patches = setup.card.has_patches(operand);
+        Self { operand, placement, start, shape, reuse, has_patches, word_bytes: setup.card.word_bytes.into() }
     }
 
     /// Visits each row, and each patch that mirrors an element at its ends.
@@ -104,7 +106,7 @@ impl<'a> Tile<'a> {
             reuse: self.reuse,
             buffer_word,
         });
-        let Some(origin) = origin.filter(|_| self.operand.padding.mirrors()) else { return };
+        let Some(origin) = origin.filter(|_| self.has_patches) else { return };
         for position in (inside.end..all.end).chain((all.start..inside.start).rev()) {
             let Some(source) = self.source(0, position) else { continue };
             let (address, first) = (Some(self.moved(origin, 0, source)), byte(position) % self.word_bytes);

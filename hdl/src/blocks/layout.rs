@@ -240,7 +240,7 @@ impl Layout<'_> {
         });
         let row_position = marks.begins_block.mux(allocated, select(marks.operand, starts)) + row;
 
-        let has_patches = self.direction == Direction::Input && self.job.mirrors();
+        let has_patches = self.direction == Direction::Input && self.job.has_patches();
         let tile = TileRow {
             position: row_position + tile_offset,
             extra_words: marks.extra_words,

@@ -112,6 +112,11 @@ impl<'a> Descriptor<'a> {
         self.card.operands.iter().any(|operand| operand.padding.mirrors())
     }
 
+    /// Whether any input does that along its rows with patches.
+    pub fn has_patches(&self) -> bool {
+        self.card.operands.iter().any(|operand| self.card.has_patches(operand))
+    }
+
     /// One channel of an operand's padding, or of what it starts as.
     pub fn fill(&self, operand: usize) -> Signal {
         let named = &self.card.operands[operand];

@@ -4,6 +4,7 @@ use tilewright_design::Design;
 use tilewright_model::Direction;
 use tilewright_rtl::{Bundle, Flow, Interface, Signal, Stream, WithSideband, module};
 
+use super::edges::fill_edges;
 use super::halo::HaloBuffer;
 use super::requests::{bursts_of, of_operand};
 use crate::blocks::read_blocks;
@@ -117,6 +118,7 @@ fn write(job: &Descriptor, moves: Flow<Move<()>>) -> (ImportPort, u32) {
     let inputs = 0..job.card.operands_going(Direction::Input).count();
     let ends = moves.with(moves.data.uop.clone()).filter(|uop| uop.ends_tile);
     let words = realign(moves, |uop| job.of_input(uop.tag.operand, |input| job.fill_word(input, uop.buffer_word)));
+    let words = fill_edges(job, words);
 
     let handover = words.latency() - ImportPort::HANDOVER_LEAD;
     let hands_over = inputs.map(|input| {
@@ -126,7 +128,7 @@ fn write(job: &Descriptor, moves: Flow<Move<()>>) -> (ImportPort, u32) {
     });
     let uop = &words.data.uop;
     let lanes =
-        if job.mirrors() { uop.is_patch.mux(uop.lanes, Signal::ones(job.card.word_bytes)) } else { Signal::high() };
+        if job.has_patches() { uop.is_patch.mux(uop.lanes, Signal::ones(job.card.word_bytes)) } else { Signal::high() };
     let port = ImportPort {
         operand: uop.tag.operand,
         lanes: (words.valid & uop.emits).mux(lanes, 0),

@@ -13,6 +13,7 @@
 //!
 //! A [block buffer](crate::blocks), where the engine has those, stands in for the splitter and the FIFO of words.
 
+mod edges;
 mod export;
 mod halo;
 mod import;

@@ -33,7 +33,7 @@ mod sequencer;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use datapath::{Move, realign};
+pub(crate) use datapath::{Move, Realigned, realign};
 pub(crate) use decoder::{MicroOp, decode, lanes_between};
 pub(crate) use funnel::{Shift, funnel};
 pub(crate) use sequencer::{RowCycle, Source, Transfer, sequence};

@@ -157,7 +157,7 @@ fn patch(rows: Stream<Region>, border: Border, lane_bits: u32) -> Stream<Region>
                 (row.mirror.bytes_after, (row.last_byte + 1).minus(row.mirror.element_bytes).named("last_element"))
             }
         };
-        let is_due = row.mirror.is_on & !row.is_outside & !row.mirror.is_patch;
+        let is_due = row.mirror.has_patches & !row.is_outside & !row.mirror.is_patch;
         Edge { repeated_bytes: is_due.mux(bytes, 0), byte, offset: byte - row.first_byte, row }
     });
     let edges = edges.stage(&format!("{name}_edge"));

@@ -104,7 +104,9 @@ bundle! {
 bundle! {
     /// Edge and reflect padding along a row.
     pub(crate) struct Mirror {
+        /// It is on for the outer axes, and along rows.
         is_on: Signal,
+        has_patches: Signal,
         /// Else every repeated element is the one at the edge.
         reflects: Signal,
         element_bytes: Signal,

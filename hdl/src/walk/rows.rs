@@ -49,7 +49,7 @@ pub(crate) fn rows(job: &Descriptor, direction: Direction) -> Stream<Row> {
             rows.map(|row| Region { block: BlockRow { is_last_row, ..row.block }, ..row })
         }));
         let rows = if card.sweeps_strips { strips::interleave(card, rows) } else { rows.remove(0) };
-        let rows = if mirrors { mirror::add_patches(rows, lane_bits) } else { rows };
+        let rows = if mirrors && job.has_patches() { mirror::add_patches(rows, lane_bits) } else { rows };
         let rows = rows.map(|region| {
             let start = region.address.plus(region.reused_bytes).named("bus_start");
             let span = region.bus_span.resize(region.bus_span.width().max(lane_bits + 1) + 1);

@@ -110,7 +110,7 @@ impl Share<'_> {
     /// The elements at the ends of a row that are copied from within it, each as a transfer of its own.
     fn patches(&self) -> [u64; 2] {
         let Placement { reach, mirrored_after, .. } = self.placement;
-        if self.operand.padding.mirrors() { [reach.lead[0], mirrored_after[0]].map(u64::from) } else { [0; 2] }
+        if self.card.has_patches(self.operand) { [reach.lead[0], mirrored_after[0]].map(u64::from) } else { [0; 2] }
     }
 
     /// Joined rows are held back until the last has been walked, so they must not fill the buffer or the queue.
@@ -140,6 +140,7 @@ impl Share<'_> {
             && (after < inside || self.placement.touched.shape[0] == reach.inside.shape[0]);
         // The row before is kept too, and the burst that brings a word can reach a quarter of the buffer further.
         let row_fits = 2 * (self.row_words(tiles) + 1) <= 3 * u64::from(blocks.read_words) / 4;
-        !self.operand.padding.mirrors() || row_fits && (self.operand.padding != Padding::Reflect || reflection_is_near)
+        !self.card.has_patches(self.operand)
+            || row_fits && (self.operand.padding != Padding::Reflect || reflection_is_near)
     }
 }

@@ -51,8 +51,8 @@ pub enum JobError {
     )]
     NotWhole { axis: String, size: u32, extent: u32 },
 
-    #[error("the tile reaches outside `{output}`, which needs a design with tiling.tile; this one has tiling.axes")]
-    StripOverhangs { output: String },
+    #[error("the tile reaches outside `{operand}`, which needs a design with tiling.tile; this one has tiling.axes")]
+    StripOverhangs { operand: String },
 
     #[error("the design fixes the halo of `{operand}`; only a raw input takes one from a job")]
     HaloIsFixed { operand: String },

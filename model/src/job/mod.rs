@@ -99,7 +99,10 @@ impl Job {
                 (region, self.tile)
             }
             Coverage::OneTile(_) if self.tile.is_some() => return Err(JobError::TwoTiles),
-            Coverage::OneTile(tile) => (tile, Some(rules::smallest_tile_holding(card, tile.shape))),
+            Coverage::OneTile(tile) => {
+                operands().try_for_each(|(operand, binding)| rules::check_strip(card, operand, binding, tile))?;
+                (tile, Some(rules::smallest_tile_holding(card, tile.shape)))
+            }
         };
         let (tile, order) = (tile.unwrap_or(card.tile()), self.order.unwrap_or(card.order));
         let rank = card.rank();
@@ -115,7 +118,6 @@ impl Job {
         rules::check_accumulation(card, &placements, region, tile, order)?;
         rules::check_aliasing(card, &placements)?;
         rules::check_kernel(card, &placements)?;
-        rules::check_strips(card, &placements)?;
 
         let tiler = Tiler::new(region.shape, tile)?;
         let is_sized = |axis: usize| card.axes.get(axis).is_none_or(|axis| axis.is_sized);

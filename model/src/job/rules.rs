@@ -101,6 +101,14 @@ pub(super) fn check_region(card: &Card, operand: &Operand, binding: &Binding, re
     })
 }
 
+/// The kernel would wait for the rows of a strip that the exporter does not walk, since they lie outside its tensor.
+pub(super) fn check_strip(card: &Card, operand: &Operand, binding: &Binding, tile: Tile) -> Result<(), JobError> {
+    match check_region(card, operand, binding, tile) {
+        Err(_) if card.sweeps_strips => Err(JobError::StripOverhangs { operand: operand.name.clone() }),
+        _ => Ok(()),
+    }
+}
+
 /// The tile of a job of one tile, which is ragged where the kernel accepts none of exactly that size.
 pub(super) fn smallest_tile_holding(card: &Card, shape: Shape) -> Shape {
     Shape::from_fn(|index| match card.axes.get(index) {
@@ -243,16 +251,6 @@ pub(super) fn check_kernel(card: &Card, placements: &[Placement]) -> Result<(), 
         return Err(JobError::NotACopy);
     }
     Ok(())
-}
-
-/// Each row that the kernel makes of a strip waits for the exporter, which walks only those inside the tensor.
-pub(super) fn check_strips(card: &Card, placements: &[Placement]) -> Result<(), JobError> {
-    let overhangs = |&(output, _): &(usize, &Operand)| {
-        let reach = &placements[output].reach;
-        card.sweeps_strips && !reach.whole.shape.is_empty() && reach.inside.shape != reach.whole.shape
-    };
-    let overhanging = card.operands_going(Direction::Output).find(overhangs);
-    overhanging.map_or(Ok(()), |(_, output)| Err(JobError::StripOverhangs { output: output.name.clone() }))
 }
 
 pub(super) fn param_bits(card: &Card, given: &[Option<Number>]) -> Result<Vec<u64>, JobError> {
