@@ -84,6 +84,13 @@ impl JobBuilder<'_> {
         self
     }
 
+    /// Whether reads and writes take turns, which is faster on a memory with one data bus and slower on any other.
+    /// By default they do if the engine was generated for such a memory. It takes an engine with block buffers.
+    pub fn taking_turns(mut self, takes_turns: bool) -> Self {
+        self.job.takes_turns = Some(takes_turns);
+        self
+    }
+
     /// Gives the raw input `name` another halo than the design's.
     pub fn halo(self, name: &str, halo: Halo) -> Self {
         self.choose(name, Some(Direction::Input), |choices| {
