@@ -229,7 +229,7 @@ impl Layout<'_> {
 
     fn allocate(&self, rows: Marked<Packed>) -> (Stream<Placed>, Signal) {
         let WithSideband { item: Packed { bus, row, tile_offset, next_row }, sideband: marks } = rows.data.clone();
-        let (card, allocates) = (self.job.card, rows.is_taken() & marks.begins_block);
+        let (card, allocates) = (self.job.card, (rows.is_taken() & marks.begins_block).named("allocates"));
         let allocated = Signal::state("allocated", self.position_bits, 0);
         allocated.when(allocates & marks.ends_tile, allocated + next_row);
         let starts = (0..).zip(card.operands_going(self.direction)).map(|(index, (_, operand))| {

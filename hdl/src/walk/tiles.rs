@@ -248,7 +248,7 @@ fn clip(tiles: Stream<Unclipped>) -> Stream<WithSideband<Region, BlockBounds>> {
             |first: Signal, last: Signal| last.resize(last.width().max(first.width())).to_signed().minus(first);
 
         // A patch takes its element from the block buffer, so a block with patches reads its halo again.
-        let rereads = tile.mirror.has_patches & block.overhangs;
+        let rereads = (tile.mirror.has_patches & block.overhangs).named("rereads_halo");
         let first_block_byte = rereads.mux(tile.first_byte.resize(first_fresh_byte.width()), first_fresh_byte);
         let sideband = BlockBounds {
             skipped_bytes: (!rereads).mux(reused_bytes, 0),
