@@ -5,12 +5,12 @@ mod common;
 use std::collections::BTreeMap;
 use std::fs;
 
-use common::{TIMEOUT, design, in_project, noise, open, options, tilewright};
+use common::{TIMEOUT, design, in_project, noise, open, options, submit, tilewright};
 use indexmap::IndexMap;
 use ndarray::Array4;
 use serde::Deserialize;
 use tilewright_design::Design;
-use tilewright_host::{Counters, Device};
+use tilewright_host::{Counters, Device, Order};
 use tilewright_sim::{Profile, Simulator};
 
 /// The words of each workload, if a band of tiles reads each of its own once.
@@ -149,12 +149,65 @@ fn wide_buses_and_batches_of_small_images_keep_the_bus_busy() {
 }
 
 #[test]
+fn strips_give_a_result_in_nearly_every_cycle_and_read_each_word_about_once() {
+    for name in ["cross", "sobel"] {
+        let design = Design::load(in_project(&format!("examples/{name}/design.toml"))).unwrap();
+        for (shape, percent) in [([1080, 1920], 102), ([720, 1280], 104), ([300, 5000], 105)] {
+            let (counters, words) = (counters(&design, &shape), (shape[0] * shape[1] / 8) as u64);
+            let most = counters.cycles.max(counters.activity.unwrap().read_beats);
+            assert!(100 * most <= percent * words, "{name} on {shape:?}: {counters:?}");
+        }
+    }
+
+    let device = open(&Design::load(in_project("examples/heat3d/design.toml")).unwrap(), Profile::Ddr, 1);
+    let [before, after] = [(); 2].map(|()| device.tensor::<u16>(&[100, 120, 160]).unwrap());
+    let job = device.job().input("before", &before).output("after", &after);
+    assert!(100 * (100 * 120 * 160 / 4) >= 90 * job.submit().unwrap().wait(TIMEOUT).unwrap().cycles);
+}
+
+#[test]
+fn rows_of_one_word_leave_in_every_cycle() {
+    for file in ["benches/engine.toml", "benches/dram.toml"] {
+        let design = Design::load(in_project(file)).unwrap();
+        let (device, word) = (open(&design, Profile::Near, 1), design.card.word_bytes);
+        let [src, dst] = [(); 2].map(|()| device.tensor::<u8>(&[1024, 64 * word as usize]).unwrap());
+        let job = device.job().input("src", &src).output("dst", &dst).tile([word, 256]).order(Order::COLUMN_MAJOR);
+        let cycles = job.submit().unwrap().wait(TIMEOUT).unwrap().cycles;
+        assert!(100 * cycles <= 101 * 1024 * 64, "{file}: {cycles}");
+    }
+}
+
+#[test]
+#[ignore = "it needs LiteX, so make test-system runs it"]
+fn blocks_come_close_to_what_litedram_can_do() {
+    let arguments = ["bench", "benches/workloads.toml", "--json", "--design=benches/dram.toml", "--memory=litedram"];
+    let cells: Vec<Cell> = serde_json::from_slice(&tilewright().args(arguments).output().unwrap().stdout).unwrap();
+    let ideal = fs::read_to_string(in_project("benches/peers/litedram.csv")).unwrap();
+    let leads = Vec::from_iter(ideal.lines().skip(1).map(|line| {
+        let row = Vec::from_iter(line.split(','));
+        row[2].parse::<f64>().unwrap() / cells.iter().find(|cell| cell.workload == row[0]).unwrap().cycles
+    }));
+    assert!(leads.iter().all(|&lead| lead >= 1.8) && leads.iter().product::<f64>() >= 3.3f64.powi(6), "{leads:?}");
+
+    const LIMIT: u64 = 73_590;
+    for (tiling, percent) in
+        [("axes = ['x', 'y']", 112), ("tile = { x = 16, y = 16 }", 150), ("tile = { x = 64, y = 32 }", 170)]
+    {
+        let text = format!(
+            "bus.data_width = 128\ntiling.{tiling}\nkernel.builtin = 'cross'\ninput.src = {{ element = 'u8', halo = 1 }}\noutput.dst.element = 'u8'"
+        );
+        let device = open(&design(&text), Profile::LiteDram, 1);
+        let [src, dst] = [(); 2].map(|()| device.tensor::<u8>(&[270, 1920]).unwrap());
+        let cycles = submit(&device, &src, &dst).wait(TIMEOUT).unwrap().cycles;
+        assert!(100 * cycles <= percent * LIMIT, "{tiling}: {cycles}");
+    }
+}
+
+#[test]
 fn kernels_are_kept_busy() {
     let example = |name: &str, shape: &[usize]| {
         counters(&Design::load(in_project(&format!("examples/{name}/design.toml"))).unwrap(), shape)
     };
-    assert!(100 * (1920 * 1080 / 8) >= 80 * example("cross", &[1080, 1920]).cycles);
-
     let blur = example("blur", &[1080, 1920, 3]);
     assert!(100 * blur.activity.unwrap().kernel_busy_cycles >= 98 * blur.cycles, "{blur:?}");
 

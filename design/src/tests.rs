@@ -29,6 +29,27 @@ fn axes_keep_the_order_of_the_file() {
 }
 
 #[test]
+fn a_block_is_chosen_to_make_long_rows_within_16_kib() {
+    let blocks = |tile: &str| {
+        let blocks = changed("{ x = 64, y = 32 }", tile).unwrap().card.blocks.unwrap();
+        (blocks.size, 8 * blocks.read_words, 8 * blocks.write_words)
+    };
+    assert_eq!(blocks("{ x = 64, y = 32 }"), (448, 32 << 10, 32 << 10));
+    assert_eq!(blocks("{ x = 64, y = 2 }"), (1024, 16 << 10, 8 << 10));
+    assert_eq!(blocks("{ x = 512, y = 64 }"), (512, 8 << 10, 8 << 10));
+    assert_eq!(blocks("{ x = 64, y = 32 }\nblock = { x = 2048, y = 32 }"), (2048, 256 << 10, 256 << 10));
+    assert_eq!(changed("[kernel]", "block = false\n[kernel]").unwrap().card.blocks, None);
+}
+
+#[test]
+fn a_strip_spans_an_hd_image_unless_the_block_says_otherwise() {
+    let width = |more: &str| {
+        changed("tile = { x = 64, y = 32 }", &format!("axes = ['x', 'y']\n{more}")).unwrap().card.tile()[0]
+    };
+    assert_eq!(["", "block = { x = 300 }", "multiple.x = 100", "block = false"].map(width), [1984, 300, 1900, 1984]);
+}
+
+#[test]
 fn a_halo_has_three_spellings() {
     for halo in ["halo = 1", "halo = { y = 1, x = 1 }", "halo = { x = [1, 1], y = 1 }"] {
         assert_eq!(changed("halo = 1", halo).unwrap().card.operands[0].halo, Halo::uniform(2, 1));
@@ -59,6 +80,20 @@ fn a_mistake_gets_one_line_with_its_file_key_and_value() {
         ("x = 64", "x = -1", "tiling.tile.x: invalid value: integer `-1`"),
         ("x = 64", "x = 16000000", "too large for a buffer"),
         ("x = 64", "'x y' = 64", "\"x y\" is not a name"),
+        ("[kernel]", "block = { x = 32 }\n[kernel]", "tiling.block.x: 32 is less than the tile's 64"),
+        ("[kernel]", "block = { y = 64 }\n[kernel]", "only along the innermost loop, which is x"),
+        ("[kernel]", "block = { z = 64 }\n[kernel]", "tiling.block: \"z\" is none of the axes x, y"),
+        ("[kernel]", "block = 512\n[kernel]", "expected false, or a table such as { x = 512 }"),
+        ("[kernel]", "block = { x = 16000000 }\n[kernel]", "tiling.block: its buffer would take"),
+        ("[kernel]", "axes = ['x', 'y']\n[kernel]", "tiling.axes: tiling.tile names the axes already"),
+        ("tile = { x = 64, y = 32 }", "", "tiling: it needs a tile such as"),
+        ("tile = { x = 64, y = 32 }", "axes = ['x', 'x']", "tiling.axes: \"x\" is named twice"),
+        ("tile = { x = 64, y = 32 }", "axes = []", "tiling.axes: it has 0 axes"),
+        (
+            "tile = { x = 64, y = 32 }\n[kernel]\nbuiltin = \"cross\"",
+            "axes = ['x', 'y']\n[kernel]\nbuiltin = 'copy'",
+            "a memory kernel sees tiles",
+        ),
         ("[kernel]", "order = ['x', 'x']\n[kernel]", "tiling.order: [\"x\", \"x\"]"),
         ("\"u8\"", "\"uint8\"", "input.src.element: \"uint8\" is none of u8"),
         ("\"u8\"", "\"bytes\"", "needs buffer_bytes"),

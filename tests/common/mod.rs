@@ -127,12 +127,21 @@ pub fn stamp_design() -> Design {
 }
 
 pub fn weighted_design(data_width: u32, scheme: &str) -> Design {
+    weighted_design_with(
+        data_width,
+        &format!("scheme = '{scheme}', tile = {{ x = 10, y = 4, z = 3 }}"),
+        ["constant"; 2],
+    )
+}
+
+/// `tiling` is what its table holds, and `a` and `b` are the paddings of its inputs.
+pub fn weighted_design_with(data_width: u32, tiling: &str, [a, b]: [&str; 2]) -> Design {
     design(&format!(
         "bus.data_width = {data_width}
-        tiling = {{ scheme = '{scheme}', tile = {{ x = 10, y = 4, z = 3 }} }}
+        tiling = {{ {tiling} }}
         kernel = {{ interface = 'window', sources = ['weighted.v'], top = 'weighted', lanes = 3, latency = 1 }}
-        input.a = {{ element = 'u8', halo = {{ x = [2, 1], y = [0, 1], z = 1 }} }}
-        input.b = {{ element = 'u16', channels = 2, halo = {{ y = [2, 0] }} }}
+        input.a = {{ element = 'u8', halo = {{ x = [2, 1], y = [0, 1], z = 1 }}, padding = '{a}' }}
+        input.b = {{ element = 'u16', channels = 2, halo = {{ y = [2, 0] }}, padding = '{b}' }}
         output.sum.element = 'u32'
         output.place = {{ element = 'u8', channels = 3 }}"
     ))

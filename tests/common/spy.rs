@@ -7,6 +7,7 @@ use std::time::Duration;
 use tilewright_design::Design;
 use tilewright_host::{DmaMemory, Registers, Transport, TransportError, Wake};
 use tilewright_model::Plan;
+use tilewright_model::registers::Register;
 use tilewright_sim::{Profile, Simulator};
 
 pub struct Spy<T: ?Sized> {
@@ -24,6 +25,8 @@ pub struct State {
     pub hangs: AtomicU32,
     /// Every register reads as all ones.
     pub is_gone: AtomicBool,
+    /// The bits of the command register that are dropped, as if the driver did not know them.
+    pub unknown_commands: AtomicU32,
     /// Is given each new block and its size, and returns what the driver gets.
     pub on_allocation: Mutex<Option<OnAllocation>>,
 }
@@ -59,8 +62,9 @@ impl<T: Transport + ?Sized> Registers for Spy<T> {
 
     unsafe fn write(&self, offset: u32, value: u32) -> Result<(), TransportError> {
         self.state.accesses[1].fetch_add(1, Ordering::Relaxed);
+        let unknown = self.state.unknown_commands.load(Ordering::Relaxed);
         // SAFETY: the caller's promise is the same.
-        unsafe { self.inner.write(offset, value) }
+        unsafe { self.inner.write(offset, if offset == Register::Command as u32 { value & !unknown } else { value }) }
     }
 
     fn take_over(&self) {

@@ -1,6 +1,7 @@
 //! Random shapes, pitches, offsets, tiles, loop orders and schemes, on the hostile memory, give the bytes of a plain
 //! untiled loop, and no byte outside the output changes. Every seed is fixed.
 
+mod blocks;
 #[path = "../common/mod.rs"]
 mod common;
 mod descriptor;
@@ -11,9 +12,10 @@ mod soak;
 
 use common::{
     TIMEOUT, design, hostile, mixed_design, number, options, raw_design, stamp_design, tilewright, weighted_design,
+    weighted_design_with,
 };
 use fastrand::Rng;
-use reference::{CheckedTensor, Scenario, moved, points};
+use reference::{CheckedTensor, Scenario, moved, points, unless_refused};
 use tilewright_design::Design;
 use tilewright_host::Element;
 use tilewright_model::Padding;
@@ -107,30 +109,43 @@ fn square_on_one_lane_of_a_wide_bus() {
     builtin("square", Element::U32, 1, "double", 512, "lanes = 1");
 }
 
+fn weighted_jobs(design: &Design, largest_shape: &[i64], largest_tile: &[i64]) {
+    let device = hostile(design, 3);
+    let [padding_of_a, padding_of_b] = [0, 1].map(|input| design.card.operands[input].padding);
+    let runs = |&seed: &u64| {
+        let rng = &mut Rng::with_seed(seed);
+        let scenario = Scenario::new(rng, largest_shape, largest_tile);
+        let operands = [(Element::U8, 1), (Element::U16, 2), (Element::U32, 1), (Element::U8, 3)];
+        let [a, b, mut sum, mut place] =
+            operands.map(|(element, channels)| CheckedTensor::new(&device, rng, element, channels, &scenario.shape));
+        let job = b.input(a.input(scenario.job(&device), "a"), "b");
+        let Some(event) = unless_refused(place.output(sum.output(job, "sum"), "place").submit()) else { return false };
+        event.wait(TIMEOUT).unwrap();
+        for point in scenario.points() {
+            let of_a = points(&moved(&point, &[-2, 0, -1]), &[4, 2, 3]).map(|at| a.padded(&at, padding_of_a));
+            let of_b = points(&moved(&point, &[0, -2, 0]), &[1, 3, 1]).map(|at| b.padded(&at, padding_of_b));
+            let neighbours = of_a.chain(of_b).map(|element| element.map_or(0, |element| number(&element) as u32));
+            let weighted = neighbours.fold(0u32, |sum, neighbour| sum.wrapping_mul(31).wrapping_add(neighbour));
+            sum.expect(&point, &weighted.to_le_bytes());
+            place.expect(&point, &Vec::from_iter(point.iter().map(|&at| at as u8)));
+        }
+        sum.check(&scenario);
+        place.check(&scenario);
+        true
+    };
+    assert_eq!((0..5 * JOBS).filter(runs).take(JOBS as usize / 2).count() as u64, JOBS / 2, "too many were refused");
+}
+
 #[test]
 fn a_window_kernel_in_verilog_sees_every_neighbour_of_every_input() {
-    for (data_width, scheme) in [(32, "simplex"), (128, "double")] {
-        let device = hostile(&weighted_design(data_width, scheme), 3);
-        for seed in 0..JOBS / 2 {
-            let rng = &mut Rng::with_seed(seed);
-            let scenario = Scenario::new(rng, &[25, 9, 5], &[10, 4, 3]);
-            let operands = [(Element::U8, 1), (Element::U16, 2), (Element::U32, 1), (Element::U8, 3)];
-            let [a, b, mut sum, mut place] = operands
-                .map(|(element, channels)| CheckedTensor::new(&device, rng, element, channels, &scenario.shape));
-            let job = b.input(a.input(scenario.job(&device), "a"), "b");
-            place.output(sum.output(job, "sum"), "place").submit().unwrap().wait(TIMEOUT).unwrap();
-            for point in scenario.points() {
-                let of_a = points(&moved(&point, &[-2, 0, -1]), &[4, 2, 3]).map(|neighbour| a.get(&neighbour));
-                let of_b = points(&moved(&point, &[0, -2, 0]), &[1, 3, 1]).map(|neighbour| b.get(&neighbour));
-                let weighted = of_a
-                    .chain(of_b)
-                    .fold(0u32, |sum, element| sum.wrapping_mul(31).wrapping_add(number(&element) as u32));
-                sum.expect(&point, &weighted.to_le_bytes());
-                place.expect(&point, &Vec::from_iter(point.iter().map(|&at| at as u8)));
-            }
-            sum.check(&scenario);
-            place.check(&scenario);
-        }
+    weighted_jobs(&weighted_design(32, "simplex"), &[25, 9, 5], &[10, 4, 3]);
+}
+
+#[test]
+fn strips_of_inputs_whose_halos_differ() {
+    for (data_width, block, paddings) in [(32, "true", ["edge", "reflect"]), (128, "false", ["reflect", "edge"])] {
+        let design = weighted_design_with(data_width, &format!("axes = ['x', 'y', 'z'], block = {block}"), paddings);
+        weighted_jobs(&design, &[40, 9, 5], &[40, 12, 6]);
     }
 }
 

@@ -12,33 +12,55 @@ use tilewright_sim::{Build, BusCounters, Options, Profile, Recording, Simulator}
 use crate::common::{design, in_project, options};
 use crate::soak::Soak;
 
-/// Bursts that split, a halo that is reused and mirrored, and buffers that import and export share.
-fn subject() -> Design {
-    design(
-        "bus = { max_burst = 4, outstanding = 8, read_ahead = 16 }
-        kernel.builtin = 'cross'
-        tiling = { scheme = 'simplex', tile = { x = 39, y = 5 } }
-        input.src = { element = 'u8', halo = 1, padding = 'reflect' }
-        output.dst.element = 'u8'",
-    )
+/// A design to break, each with bursts that split.
+#[derive(Clone, Copy, Debug)]
+enum Subject {
+    /// A halo that is reused and mirrored, and buffers that import and export share.
+    Tiles,
+    /// The same in block buffers that a job goes round many times.
+    Blocks,
+    Strips,
 }
 
-/// Soaks `subject` with its Verilog changed by `change`. Returns the memory's counters after each job.
-fn soak(jobs: u64, options: &Options, change: impl FnOnce(String) -> String) -> Vec<BusCounters> {
-    let circuit = tilewright_hdl::generate(&subject()).unwrap();
-    let build =
-        Build::of_circuit(&subject(), Circuit { verilog: change(circuit.verilog), ..circuit }, options).unwrap();
-    let (simulator, mut counters) = (Simulator::start(&build, options).unwrap(), Vec::new());
-    Soak::new(simulator.clone(), "cross", Rng::with_seed(1)).run(jobs, |_| counters.push(simulator.bus_counters()));
-    counters
+impl Subject {
+    fn design(self) -> Design {
+        let (tiling, padding) = match self {
+            Self::Tiles => ("tile = { x = 39, y = 5 }, block = false", "reflect"),
+            Self::Blocks => ("tile = { x = 13, y = 3 }, block = { x = 39 }", "reflect"),
+            Self::Strips => ("axes = ['x', 'y']", "edge"),
+        };
+        design(&format!(
+            "bus = {{ max_burst = 4, outstanding = 8, read_ahead = 16 }}
+            kernel.builtin = 'cross'
+            tiling = {{ scheme = 'simplex', {tiling} }}
+            input.src = {{ element = 'u8', halo = 1, padding = '{padding}' }}
+            output.dst.element = 'u8'"
+        ))
+    }
+
+    fn circuit(self) -> Circuit {
+        tilewright_hdl::generate(&self.design()).unwrap()
+    }
+
+    /// Soaks it with its Verilog changed by `change`. Returns the memory's counters after each job.
+    fn soak(self, jobs: u64, options: &Options, change: impl FnOnce(String) -> String) -> Vec<BusCounters> {
+        let circuit = self.circuit();
+        let changed = Circuit { verilog: change(circuit.verilog), ..circuit };
+        let build = Build::of_circuit(&self.design(), changed, options).unwrap();
+        let (simulator, mut counters) = (Simulator::start(&build, options).unwrap(), Vec::new());
+        Soak::new(simulator.clone(), "cross", Rng::with_seed(1)).run(jobs, |_| counters.push(simulator.bus_counters()));
+        counters
+    }
 }
 
 const JOBS: u64 = 1500;
 
-/// Each as a name, a piece of the Verilog, and what takes its place. The pieces use only names that the hardware's
+/// A name, a piece of the Verilog, and what takes its place. The pieces use only names that the hardware's
 /// description gives, and none that the builder makes up.
+type Breakage = (&'static str, &'static str, &'static str);
+
 #[rustfmt::skip]
-const BREAKAGES: [(&str, &str, &str); 24] = [
+const BREAKAGES: [Breakage; 24] = [
     ("a read burst is a beat too long", "m_axi_arlen = ", "m_axi_arlen = 8'd1 | "),
     ("a split burst is a beat short", "burst_end[1:0] : 2'd3", "burst_end[1:0] : 2'd2"),
     ("a burst crosses its page", " & ~crosses_page", ""),
@@ -65,40 +87,73 @@ const BREAKAGES: [(&str, &str, &str); 24] = [
     ("a write error is ignored", "b_error <= m_axi_bvalid", "b_error <= 1'd0 & m_axi_bvalid"),
 ];
 
-fn survivors(half: usize) -> Vec<&'static str> {
-    let survives = |(name, piece, replacement): &(&str, &str, &str)| {
-        let circuit = tilewright_hdl::generate(&subject()).unwrap();
+#[rustfmt::skip]
+const BLOCK_BREAKAGES: [Breakage; 10] = [
+    ("a burst does not wait for its ring", "else request_valid <= ", "else request_valid <= request_is_full | "),
+    ("a word is read before it has come", "access_valid <= ~access_has_words | ", "access_valid <= access_is_full | "),
+    ("every tile frees its block", " & access_ends_block)", ")"),
+    ("a block outlasts its band", "block_is_full | is_last_x", "block_is_full"),
+    ("joined rows do not share their word", "shares_word = follows", "shares_word = 1'd0 & follows"),
+    ("rows join though they lie apart", "run_is_open & measured_abuts", "run_is_open"),
+    ("every burst starts where its run does", "split_tag_starts_run <= ", "split_tag_starts_run <= 1'd1 | "),
+    ("a job ends with words in its ring", "is_flushed <= (", "is_flushed <= 1'd1 | ("),
+    ("a patch needs a word that was not read again", "rereads_halo = ", "rereads_halo = 1'd0 & "),
+    ("an older driver's job has the last one's block", "block_tiles_x <= next_blocks ? ", "block_tiles_x <= 1'd1 ? "),
+];
+
+#[rustfmt::skip]
+const STRIP_BREAKAGES: [Breakage; 4] = [
+    ("the sweep does not wait for its rows", "else in_turn_valid <= ", "else in_turn_valid <= in_turn_is_full | "),
+    ("rows do not go round their slots", "src_filling_slot + 2'd1", "src_filling_slot + 2'd2"),
+    ("a fifth row is let in", "dst_writable <= 3'd4", "dst_writable <= 3'd5"),
+    ("an edge stops at the end of its word", "src_end_of_last_word <= ", "src_end_of_last_word <= 8'd0; else if (1'd0) src_end_of_last_word <= "),
+];
+
+fn survivors<'a>(subject: Subject, breakages: impl IntoIterator<Item = &'a Breakage>) -> Vec<&'static str> {
+    let survives = |(name, piece, replacement): &&Breakage| {
+        let circuit = subject.circuit();
         assert!(circuit.verilog.contains(piece), "the Verilog no longer has the piece for \"{name}\"");
         // Built outside the net, so that a mistake in a replacement does not count as caught.
         let broken = Circuit { verilog: circuit.verilog.replace(piece, replacement), ..circuit };
-        Build::of_circuit(&subject(), broken.clone(), &Options::default()).unwrap();
-        catch_unwind(AssertUnwindSafe(|| soak(JOBS, &options(Profile::Hostile, 1), |_| broken.verilog))).is_ok()
+        Build::of_circuit(&subject.design(), broken.clone(), &Options::default()).unwrap();
+        catch_unwind(AssertUnwindSafe(|| subject.soak(JOBS, &options(Profile::Hostile, 1), |_| broken.verilog))).is_ok()
     };
-    BREAKAGES.iter().skip(half).step_by(2).filter(|breakage| survives(breakage)).map(|(name, ..)| *name).collect()
+    breakages.into_iter().filter(survives).map(|(name, ..)| *name).collect()
 }
 
 #[test]
 #[ignore = "make test-system runs it"]
 fn the_even_breakages_are_caught() {
-    assert_eq!(survivors(0), [""; 0]);
+    assert_eq!(survivors(Subject::Tiles, BREAKAGES.iter().step_by(2)), [""; 0]);
 }
 
 #[test]
 #[ignore = "make test-system runs it"]
 fn the_odd_breakages_are_caught() {
-    assert_eq!(survivors(1), [""; 0]);
+    assert_eq!(survivors(Subject::Tiles, BREAKAGES.iter().skip(1).step_by(2)), [""; 0]);
+}
+
+#[test]
+#[ignore = "make test-system runs it"]
+fn the_breakages_of_blocks_and_strips_are_caught() {
+    assert_eq!(survivors(Subject::Blocks, &BLOCK_BREAKAGES), [""; 0]);
+    assert_eq!(survivors(Subject::Strips, &STRIP_BREAKAGES), [""; 0]);
 }
 
 /// This is also the run that shows that the breakages' jobs pass on whole hardware.
 #[test]
 #[ignore = "make test-system runs it"]
 fn the_soak_reaches_95_percent_of_the_lines() {
+    [Subject::Tiles, Subject::Blocks, Subject::Strips].into_iter().for_each(assert_covered);
+}
+
+fn assert_covered(subject: Subject) {
     let file = tempfile::NamedTempFile::new().unwrap();
     let record = Some((Recording::Coverage, file.path().into()));
-    soak(JOBS, &Options { record, ..options(Profile::Hostile, 1) }, |verilog| verilog);
+    subject.soak(JOBS, &Options { record, ..options(Profile::Hostile, 1) }, |verilog| verilog);
 
     // A point is a line such as `C '\x01f\x02design.v\x01l\x02123\x01…' COUNT`.
-    let (points, verilog) = (fs::read_to_string(file).unwrap(), tilewright_hdl::generate(&subject()).unwrap().verilog);
+    let (points, verilog) = (fs::read_to_string(file).unwrap(), subject.circuit().verilog);
     let (points, lines) =
         (Vec::from_iter(points.lines().filter(|line| line.starts_with("C "))), Vec::from_iter(verilog.lines()));
     let line_of =
@@ -106,7 +161,7 @@ fn the_soak_reaches_95_percent_of_the_lines() {
     let missed = Vec::from_iter(
         points.iter().filter(|point| point.ends_with(" 0")).map(|point| lines[line_of(point).unwrap() - 1].trim()),
     );
-    println!("{} of {} points were missed: {missed:#?}", missed.len(), points.len());
+    println!("{subject:?}: {} of {} points were missed: {missed:#?}", missed.len(), points.len());
     assert!(points.len() > 1000 && 100 * missed.len() <= 5 * points.len());
 }
 
@@ -133,5 +188,8 @@ fn synthesized(verilog: String) -> String {
 #[ignore = "make test-system runs it"]
 fn the_synthesized_netlist_gives_the_same_bytes_and_cycles() {
     let options = options(Profile::Hostile, 1);
-    assert_eq!(soak(200, &options, synthesized), soak(200, &options, |verilog| verilog));
+    assert_eq!(
+        Subject::Blocks.soak(200, &options, synthesized),
+        Subject::Blocks.soak(200, &options, |verilog| verilog)
+    );
 }

@@ -6,7 +6,7 @@ use tilewright_host::{Device, Element, Halo, Step, with_scalar};
 use tilewright_model::{Card, Direction, Fill, Format, Operand, Padding, PerAxis};
 
 use crate::common::{TIMEOUT, noise};
-use crate::reference::{CheckedTensor, Point, Scenario, points};
+use crate::reference::{CheckedTensor, Point, Scenario, points, unless_refused};
 
 /// One operand of one job.
 struct Bound<'a> {
@@ -115,11 +115,7 @@ pub fn host_job(device: &Device, rng: &mut Rng, scenario: &Scenario) -> bool {
             Direction::Output => tensor.output(job, &operand.name),
         }
     });
-    let mut pipeline = match job.start() {
-        Ok(pipeline) => pipeline,
-        Err(error) if error.to_string().contains("too few to pad from") => return false,
-        Err(error) => panic!("{error} in {scenario:?}"),
-    };
+    let Some(mut pipeline) = unless_refused(job.start()) else { return false };
 
     let (mut visited, mut held) = (Vec::new(), vec![None; operands.len()]);
     while let Some(mut step) = pipeline.step(TIMEOUT).unwrap() {

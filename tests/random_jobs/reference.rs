@@ -1,7 +1,9 @@
 //! Random tensors and jobs, and the plain loops that say what a job must leave. Nothing here knows of tiles.
 
+use std::rc::Rc;
+
 use fastrand::Rng;
-use tilewright_host::{Device, Element, JobBuilder, Offset, Order, Shape, Tensor, with_scalar};
+use tilewright_host::{Device, Element, Error, JobBuilder, Offset, Order, Shape, Tensor, with_scalar};
 use tilewright_model::Padding;
 
 use crate::common::{bytes_of, noise, number, sample_kernel, tensor_of_bytes};
@@ -26,9 +28,25 @@ pub fn moved(point: &[i64], by: &[i64]) -> Point {
     point.iter().zip(by.iter().chain([0].iter().cycle())).map(|(at, by)| at + by).collect()
 }
 
-type Binder = Box<dyn for<'a> Fn(JobBuilder<'a>, &str, bool) -> JobBuilder<'a>>;
+/// `None` for a job that breaks one of the rules that a random one can. Any other error fails the test.
+#[track_caller]
+pub fn unless_refused<T>(result: Result<T, Error>) -> Option<T> {
+    match result {
+        Err(error)
+            if ["too few to pad from", "the tile reaches outside"]
+                .iter()
+                .any(|rule| error.to_string().contains(rule)) =>
+        {
+            None
+        }
+        result => Some(result.unwrap()),
+    }
+}
+
+type Binder = Rc<dyn for<'a> Fn(JobBuilder<'a>, &str, bool) -> JobBuilder<'a>>;
 
 /// A strided view in a larger block of noise, and a copy of that block for the reference to work on.
+#[derive(Clone)]
 pub struct CheckedTensor {
     element_bytes: usize,
     pub shape: Vec<i64>,
@@ -37,7 +55,7 @@ pub struct CheckedTensor {
     original: Vec<u8>,
     expected: Vec<u8>,
     bind: Binder,
-    contents: Box<dyn Fn() -> Vec<u8>>,
+    contents: Rc<dyn Fn() -> Vec<u8>>,
 }
 
 impl CheckedTensor {
@@ -55,12 +73,12 @@ impl CheckedTensor {
         let expected = noise(rng, length);
         let numpy_shape = Vec::from_iter(shape.iter().rev().map(|&size| size as usize).chain([channels]));
         let numpy_strides = Vec::from_iter(strides.iter().rev().copied().chain([1]));
-        let (bind, contents): (Binder, Box<dyn Fn() -> Vec<u8>>) = with_scalar!(element, T => {
+        let (bind, contents): (Binder, Rc<dyn Fn() -> Vec<u8>>) = with_scalar!(element, T => {
             let block: Tensor<T> = tensor_of_bytes(device, &expected);
             let view = block.strided(start, &numpy_shape, &numpy_strides).unwrap();
             (
-                Box::new(move |job, name, is_input| if is_input { job.input(name, &view) } else { job.output(name, &view) }),
-                Box::new(move || bytes_of(&block)),
+                Rc::new(move |job, name, is_input| if is_input { job.input(name, &view) } else { job.output(name, &view) }),
+                Rc::new(move || bytes_of(&block)),
             )
         });
         let pitches = strides.iter().map(|stride| stride * scalar_bytes).collect();
@@ -162,6 +180,7 @@ pub struct Scenario {
     pub tile: Vec<i64>,
     pub order: Vec<usize>,
     coverage: Coverage,
+    takes_turns: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -191,13 +210,13 @@ impl Scenario {
         let (start, size) = shape.iter().zip(&tile).map(span).unzip();
         let mut order = Vec::from_iter(0..shape.len());
         rng.shuffle(&mut order);
-        Self { shape, start, size, tile, order, coverage }
+        Self { shape, start, size, tile, order, coverage, takes_turns: rng.bool() }
     }
 
     pub fn job<'a>(&self, device: &'a Device) -> JobBuilder<'a> {
         let shape = |sizes: &[i64]| Shape::from_fn(|axis| sizes.get(axis).map_or(1, |&size| size as u32));
         let start = Offset::from_fn(|axis| self.start.get(axis).map_or(0, |&at| at as i32));
-        let job = device.job().order(Order::new(&self.order).unwrap());
+        let job = device.job().order(Order::new(&self.order).unwrap()).taking_turns(self.takes_turns);
         match self.coverage {
             Coverage::Whole => job.tile(shape(&self.tile)),
             Coverage::Region => job.tile(shape(&self.tile)).region(start, shape(&self.size)),

@@ -15,10 +15,11 @@ use tilewright_model::registers::{Command, Register, Status};
 use tilewright_model::{Format, KernelKind};
 use tilewright_sim::{MemoryFault, Profile, Simulator};
 
+use crate::common::spy::Spy;
 use crate::common::{TIMEOUT, design, options};
 use crate::descriptor::Descriptor;
 use crate::operands::host_job;
-use crate::reference::{CheckedTensor, Scenario};
+use crate::reference::{CheckedTensor, Scenario, unless_refused};
 
 fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
     options[rng.usize(..options.len())]
@@ -41,15 +42,25 @@ fn random_design(rng: &mut Rng, number: u64) -> String {
             (format!("element = '{element}', channels = {}", pick(rng, &[1, 1, 3])), u8::from(kernel == "cross"))
         }
     };
+    // Blocks of a few tiles have small buffers, which a job goes round many times.
+    let (width, height) = (rng.u32(1..40), rng.u32(1..9));
+    let stated = format!("{{ x = {} }}", width * rng.u32(1..5));
+    let block = if operand.contains("bytes") {
+        pick(rng, &["false", "true"])
+    } else {
+        pick(rng, &["false", "true", &stated, &stated])
+    };
+    let tile = match kernel {
+        "cross" | "square" if rng.u8(..3) == 0 => "axes = ['x', 'y']".into(),
+        _ => format!("tile = {{ x = {width}, y = {height} }}"),
+    };
     format!(
         "bus = {{ {bus} }}\nlimits.size_bits = {}\nkernel.{} = '{kernel}'
-        tiling = {{ scheme = '{}', tile = {{ x = {}, y = {} }}, reuse_halos = {} }}
+        tiling = {{ scheme = '{}', {tile}, block = {block}, reuse_halos = {} }}
         input.src = {{ {operand}, halo = {halo}, padding = '{padding}' }}\noutput.dst = {{ {operand} }}",
         pick(rng, &[12, 16, 32]),
         if kernel == "host" { "interface" } else { "builtin" },
         pick(rng, &["duplex", "simplex", "double"]),
-        rng.u32(1..40),
-        rng.u32(1..9),
         rng.u8(..4) > 0,
     )
 }
@@ -58,6 +69,7 @@ pub struct Soak {
     rng: Rng,
     kernel: &'static str,
     simulator: Simulator,
+    spy: Spy<Simulator>,
     device: Device,
     /// The reads and the writes of random descriptors that have been held to their rows.
     bounded_bursts: [usize; 2],
@@ -66,7 +78,8 @@ pub struct Soak {
 impl Soak {
     /// `kernel` is the name of the design's built-in one.
     pub fn new(simulator: Simulator, kernel: &'static str, rng: Rng) -> Self {
-        Self { rng, kernel, device: Device::new(simulator.clone()).unwrap(), simulator, bounded_bursts: [0; 2] }
+        let spy = Spy::new(simulator.clone().into());
+        Self { rng, kernel, device: Device::new(spy.clone()).unwrap(), simulator, spy, bounded_bursts: [0; 2] }
     }
 
     /// Runs `jobs` jobs, and tells `count` what became of each attempt.
@@ -82,7 +95,12 @@ impl Soak {
     /// Returns what became of the job.
     fn job(&mut self) -> &'static str {
         let (rng, card) = (&mut self.rng, self.device.card().clone());
-        let scenario = Scenario::new(rng, &[60, 14], &card.tile().map(i64::from)[..2]);
+        let largest_shape = if rng.u8(..16) == 0 { [300, 24] } else { [60, 14] };
+        let largest_tile = [0, 1].map(|axis| i64::from(card.tile()[axis]).min(largest_shape[axis]));
+        let scenario = Scenario::new(rng, &largest_shape, &largest_tile);
+        // A driver that is older than blocks, after one that has left their fields set.
+        let unknown = if rng.u8(..6) == 0 { Command::Blocks.mask() | Command::Turns.mask() } else { 0 };
+        self.spy.state.unknown_commands.store(unknown, Ordering::Relaxed);
         if card.kernel == KernelKind::Host {
             return if host_job(&self.device, rng, &scenario) { "finished" } else { "refused" };
         }
@@ -98,11 +116,11 @@ impl Soak {
             1 => Some(MemoryFault::WriteError(counters.write_bursts + rng.u64(..10))),
             _ => None,
         });
-        let event = match dst.output(src.input(scenario.job(&self.device), "src"), "dst").submit() {
-            Err(error) if error.to_string().contains("too few to pad from") => return "refused",
-            event => event.unwrap(),
-        };
-        dst.expect_kernel(self.kernel, &src, card.operands[0].padding, element, &scenario);
+        let is_in_place = self.kernel != "cross" && rng.u8(..4) == 0;
+        let job = if is_in_place { &dst } else { &src }.input(scenario.job(&self.device), "src");
+        let Some(event) = unless_refused(dst.output(job, "dst").submit()) else { return "refused" };
+        let before = if is_in_place { &dst.clone() } else { &src };
+        dst.expect_kernel(self.kernel, before, card.operands[0].padding, element, &scenario);
         if matches!(disruption, 2 | 3) {
             (0..rng.u32(..150)).for_each(|_| _ = self.device.progress().unwrap());
             if disruption == 2 { self.device.abort().unwrap() } else { self.simulator.reset() }
@@ -115,7 +133,7 @@ impl Soak {
             (Err(Error::Aborted), 2) => "aborted",
             (Err(Error::DeviceReset), 3) => {
                 // The driver keeps these tensors for good, so they cannot be looked at.
-                self.device = Device::new(self.simulator.clone()).unwrap();
+                self.device = Device::new(self.spy.clone()).unwrap();
                 return "reset";
             }
             (result, _) => panic!("{result:?} after mischief {disruption} in {scenario:?}"),
@@ -151,9 +169,10 @@ impl Soak {
             value
         });
         let command = |command: Command| write(Register::Command as u32, command.mask());
+        let options = pick(rng, &[0, Command::Turns.mask(), Command::Blocks.mask()]);
         let start = engine.bus_counters().cycles;
         let bursts = engine.bursts_during(|| {
-            command(Command::Start);
+            write(Register::Command as u32, Command::Start.mask() | options);
             for _ in 0..rng.u32(..300) {
                 command(pick(
                     rng,
@@ -169,10 +188,12 @@ impl Soak {
                 assert_eq!(engine.wait(TIMEOUT).unwrap(), Wake::Interrupt, "the abort hangs");
             }
         });
-        let bounded = descriptor.check(&bursts, engine.bus_counters().cycles - start);
+        // Fields of blocks that contradict the others describe no rows, so only the protocol holds for those.
+        let has_rows = options != Command::Blocks.mask() || card.blocks.is_none();
+        let bounded = if has_rows { descriptor.check(&bursts, engine.bus_counters().cycles - start) } else { [0; 2] };
         self.bounded_bursts = [0, 1].map(|side| self.bounded_bursts[side] + bounded[side]);
         // The old driver no longer knows what the registers hold.
-        self.device = Device::new(self.simulator.clone()).unwrap();
+        self.device = Device::new(self.spy.clone()).unwrap();
         "random descriptors"
     }
 }
