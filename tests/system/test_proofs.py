@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,9 @@ DESIGNS = ["plain", "full"]
 SCHEMES = ["duplex", "simplex", "double"]
 PROOFS = ["reset", "registers", "pages", "manager", "reservation", *SCHEMES, "walkers", "halos"]
 COVERS = ["job", *SCHEMES, "walkers", "halos"]
+# What block buffers and strips change. The scratchpad and its schemes are the same with blocks as without.
+MORE_PROOFS = [("blocks", "reset"), ("blocks", "pages"), ("blocks", "manager"), ("strips", "rows")]
+MORE_COVERS = [("blocks", "manager"), ("strips", "rows")]
 
 
 class Breakage(NamedTuple):
@@ -71,6 +75,16 @@ BREAKAGES = [
     Breakage("halos", "heads_have_room", "reuse_keeps = ~is_last_x & ", "reuse_keeps = "),
     Breakage("halos", "tails_have_room", "reuse_keeps = ~is_last_x & ", "reuse_keeps = "),
     Breakage("halos", "heads_have_room", "before_reuse_keeps & before_at_is_row", "before_reuse_keeps", "full"),
+    # A burst does not wait for its ring, or is taken to be a word shorter than it is.
+    Breakage("manager", "beat_overwrites_no_live_word", "last_position <= 5'h1f", "last_position <= 5'h1e", "blocks"),
+    Breakage("manager", "beat_leaves_whole", "else request_valid <= ", "else request_valid <= 1'd1 | ", "blocks"),
+    Breakage("manager", "one_direction_is_open", " & ~reads_is_outstanding", "", "blocks"),
+    Breakage("manager", "wlast_ends_burst", "masked_last <= unmasked_last", "masked_last <= 1'd1", "blocks"),
+    # A fifth row is let into four slots, or a row is handed on before it is there.
+    Breakage("rows", "row_is_kept_until_swept", "src_writable <= 3'd4", "src_writable <= 3'd5", "strips"),
+    Breakage("rows", "row_is_kept_until_exported", "dst_writable <= 3'd4", "dst_writable <= 3'd5", "strips"),
+    Breakage("rows", "sweep_reads_its_row", "src_produced <= 3'd0", "src_produced <= 3'd1", "strips"),
+    Breakage("rows", "exporter_reads_its_row", "dst_produced <= 3'd0", "dst_produced <= 3'd1", "strips"),
 ]
 
 
@@ -94,15 +108,13 @@ def solve(folder, task, verilog, label=""):
     return re.search(r"DONE \((\w+)", log)[1], log
 
 
-@pytest.mark.parametrize("proof", PROOFS)
-@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize(("design", "proof"), [*product(DESIGNS, PROOFS), *MORE_PROOFS])
 def test_it_holds(design, proof, tmp_path):
     status, _ = solve(tmp_path, f"{design}_{proof}_prove", generate(tmp_path, design, proof))
     assert status == "PASS"
 
 
-@pytest.mark.parametrize("proof", COVERS)
-@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize(("design", "proof"), [*product(DESIGNS, COVERS), *MORE_COVERS])
 def test_the_assumptions_leave_room(design, proof, tmp_path):
     status, log = solve(tmp_path, f"{design}_{proof}_cover", generate(tmp_path, design, proof))
     assert status == "PASS"

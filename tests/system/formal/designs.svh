@@ -1,4 +1,4 @@
-// How the engines of `plain.toml` and `full.toml` differ. Input 0 is `src`, and input 1 is `aux`.
+// How the engines of the design files here differ. Input 0 is `src`, and input 1 is `aux`.
 //
 // PER_INPUT(engine.job, _step_x) is that signal of every input, input 0 lowest.
 // IF_FULL(a, b) is for a signal that only one of the engines has.
@@ -10,6 +10,15 @@ localparam INPUTS = 2;
 localparam INPUTS = 1;
 `define PER_INPUT(scope, suffix) scope.src``suffix
 `define IF_FULL(full, plain) plain
+`endif
+
+// Where each direction's bursts meet the bus.
+`ifdef BLOCKS
+`define READS engine.importer.blocks
+`define WRITES engine.exporter.blocks
+`else
+`define READS engine.importer
+`define WRITES engine.exporter
 `endif
 
 // The input that a stage of the importer holds a part of.

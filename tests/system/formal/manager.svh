@@ -10,8 +10,8 @@ reg [1:0] admitted = 0;
 reg [OUTSTANDING-1:0] write_lengths;
 reg write_beat = 0;
 always @(posedge aclk) begin
-    if (is_active && engine.exporter.outstanding.log_push) begin
-        write_lengths[admitted[0]] <= engine.exporter.request_extra_words;
+    if (is_active && `WRITES.outstanding.log_push) begin
+        write_lengths[admitted[0]] <= `WRITES.request_extra_words;
         admitted <= admitted + 1;
     end
     if (w) write_beat <= !m_axi_wlast;
@@ -28,9 +28,15 @@ always @* begin
     if (!engine.jobs.is_running) job_leaves_nothing_open: assert (!m_axi_arvalid && !m_axi_awvalid && !m_axi_wvalid
         && ars == rs && aws == bs && ws == bs);
 
+`ifndef BLOCKS
     // The FIFO after R is written without a look at its ready. `reservation.svh` has the one before W.
     if (engine.importer.r_valid) read_ahead_has_room: assert (engine.importer.read_ahead.slots_has_room);
+`endif
 end
+
+`ifdef BLOCKS
+`include "rings.svh"
+`endif
 
 `ifdef WITH_INVARIANTS
 `include "manager_invariants.svh"
