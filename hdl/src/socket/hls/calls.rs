@@ -52,7 +52,8 @@ pub(crate) fn attach(
             let leaves_slot = (returns & lifetime.ends.held(&name("call_is_last"), calls)).named(&name("leaves_slot"));
             let purpose = "One array of the HLS function: two slots, and the copies into and out of them.";
             let built = module(&array_name(operand), purpose, || {
-                build_array(job, &function, &Layout { card, array }, &offers, leaves_slot)
+                let layout = Layout::new(card, array, function.writes_with_both_ports(array));
+                build_array(job, &function, &layout, &offers, leaves_slot)
             });
             are_loaded.push(has_buffer(&name("is_loaded"), lifetime, built.limit));
             faults.push(built.fault);

@@ -12,7 +12,12 @@
 mod array;
 mod bank;
 mod calls;
+mod column;
+mod copy;
 mod layout;
+mod load;
+mod place;
+mod unload;
 
 pub(crate) use bank::STRAY_READ;
 pub(crate) use calls::{array_name, attach};
