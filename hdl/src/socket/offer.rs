@@ -50,12 +50,15 @@ pub(crate) struct Access {
     pub port: KernelPort,
 }
 
-/// How often a kernel acquires an operand that stays put.
+/// When a kernel acquires an operand that stays put.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Acquisition {
     /// In every step, as if the tile were new.
     EachStep,
-    EachTile,
+    /// In the first step of each tile.
+    FirstStep,
+    /// In the last, so that the steps before it need not be counted after the tile has been made.
+    LastStep,
 }
 
 pub(super) struct Handshake {
@@ -126,7 +129,8 @@ impl Handshake {
                     |slot| lifetime.ends.held(&format!("held{slot}_leaves_buffer"), held.push & held.tail.is(slot));
                 (Signal::high(), select(held.head, (0..1 << SEQUENCE_BITS).map(ends)).named("leaves_buffer"))
             }
-            Acquisition::EachTile => (lifetime.begins, Signal::high()),
+            Acquisition::FirstStep => (lifetime.begins, Signal::high()),
+            Acquisition::LastStep => (lifetime.ends, Signal::high()),
         };
         let available =
             (steps.valid & is_offered & has_buffer("has_buffer", lifetime, limit) & held.has_room).named("available");

@@ -1,7 +1,7 @@
 //! Calls the function for each step whose arrays are ready, with the `ap_ctrl_hs` handshake.
 
 use tilewright_design::{HlsArray, Role};
-use tilewright_model::Operand;
+use tilewright_model::{Direction, Operand};
 use tilewright_rtl::{Bundle, Signal, all, module};
 
 use super::array::{SLOTS, build_array};
@@ -26,7 +26,11 @@ pub(crate) fn attach(
 ) -> AttachedKernel {
     let (job, card) = (socket.job, socket.job.card);
     let is_array = |operand| arrays.iter().any(|array| [array.input, array.output].contains(&Some(operand)));
-    let acquisition = |operand| if is_array(operand) { Acquisition::EachTile } else { Acquisition::EachStep };
+    let acquisition = |operand: usize| match card.operands[operand].direction {
+        _ if !is_array(operand) => Acquisition::EachStep,
+        Direction::Input => Acquisition::FirstStep,
+        Direction::Output => Acquisition::LastStep,
+    };
     let offers = Vec::from_iter((0..card.operands.len()).map(|operand| socket.offer(operand, acquisition(operand))));
 
     let (mut accesses, mut faults) = (vec![None; offers.len()], Vec::new());
