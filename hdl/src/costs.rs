@@ -114,6 +114,8 @@ pub struct KernelCosts {
     pub copies: Vec<Sweep>,
     /// The slots of each such array.
     pub array_slots: u32,
+    /// For each operand that is such an array, the words of a slot. Giving it an output's fill takes a cycle for each.
+    pub slot_words: Vec<u64>,
     /// If an output that has a fill is written, a word a cycle, before the kernel gets it: the cycles from its buffer's
     /// changing hands to the first of those words.
     pub handover_to_initializer: Option<u32>,

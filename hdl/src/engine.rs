@@ -104,9 +104,7 @@ impl Datapath<'_> {
             read_beat: activity.reads.beat,
             write_beat: activity.writes.beat,
             tile: kernel.ends_step.pulse("step_ends").pulse("step_ended"),
-            kernel_busy: kernel.is_busy.pulse("kernel_is_busy"),
-            lacks_input: kernel.lacks_input.pulse("kernel_lacks_input"),
-            lacks_output: kernel.lacks_output.pulse("kernel_lacks_output"),
+            kernel: kernel.state.causes(kernel.is_finished),
         };
         scratchpad.connect(&importer.port, &kernel.ports, &exporter.port, kernel.needs);
         let costs = Costs {

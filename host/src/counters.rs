@@ -18,7 +18,8 @@ pub struct Counters {
     pub activity: Option<Activity>,
 }
 
-/// Where a job's cycles went. No cycle is in more than one of the last three.
+/// Where a job's cycles went. The kernel is busy, or waits for import or for export, in all but the few that start and
+/// end the job.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Activity {
@@ -26,12 +27,14 @@ pub struct Activity {
     pub read_beats: u64,
     /// Words written to the bus.
     pub write_beats: u64,
-    /// Cycles in which the kernel held a tile of every operand.
+    /// Cycles in which the kernel held a tile of every operand, or its function ran, or it waited for nothing.
     pub kernel_busy_cycles: u64,
     /// Cycles in which it waited for an input.
     pub import_stall_cycles: u64,
     /// Cycles in which it waited for an output's buffer, or the last tiles were exported.
     pub export_stall_cycles: u64,
+    /// Of both kinds of stall, the cycles in which an `hls` array that it waited for was being copied.
+    pub copy_stall_cycles: u64,
 }
 
 impl Activity {
@@ -42,6 +45,7 @@ impl Activity {
             kernel_busy_cycles: counter(Counter::KernelBusyCycles)?,
             import_stall_cycles: counter(Counter::ImportStallCycles)?,
             export_stall_cycles: counter(Counter::ExportStallCycles)?,
+            copy_stall_cycles: counter(Counter::CopyStallCycles)?,
         })
     }
 }
@@ -56,6 +60,7 @@ impl Add for Counters {
             kernel_busy_cycles: ours.kernel_busy_cycles + theirs.kernel_busy_cycles,
             import_stall_cycles: ours.import_stall_cycles + theirs.import_stall_cycles,
             export_stall_cycles: ours.export_stall_cycles + theirs.export_stall_cycles,
+            copy_stall_cycles: ours.copy_stall_cycles + theirs.copy_stall_cycles,
         });
         Self { cycles: self.cycles + other.cycles, tiles: self.tiles + other.tiles, activity }
     }

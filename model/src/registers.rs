@@ -168,12 +168,14 @@ documented! {
         WriteBeats,
         /// Steps that the kernel has finished.
         Tiles,
-        /// Cycles in which the kernel holds a tile of every operand.
+        /// Cycles in which the kernel holds a tile of every operand, or its function runs, or it waits for nothing.
         KernelBusyCycles,
         /// Other cycles, in which an input has no tile for the kernel.
         ImportStallCycles,
         /// The others in which an output has no free buffer, or the last tiles are being exported.
         ExportStallCycles,
+        /// Of both kinds of stall, the cycles in which an `hls` array that is waited for moves a word. Older engines read 0.
+        CopyStallCycles,
     }
 }
 

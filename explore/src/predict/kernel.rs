@@ -89,8 +89,8 @@ impl<'a> Kernel<'a> {
                 // The buffer changes hands with the last word.
                 self.copied[operand].push(begun + card.buffer_words(named)) - 1 + to_offer
             }
-            (Direction::Output, Some(copy)) => {
-                let initializing = if named.fill.is_some() { self.cycles(copy, step) } else { 0 };
+            (Direction::Output, Some(_)) => {
+                let initializing = if named.fill.is_some() { self.adapter.slot_words[operand] } else { 0 };
                 // The call follows in the cycle after the offer.
                 self.copied[operand].back(slots) + initializing + to_offer + 1
             }

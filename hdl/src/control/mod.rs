@@ -5,7 +5,7 @@ mod descriptor;
 mod jobs;
 mod readback;
 
-pub(crate) use counters::{Events, count};
+pub(crate) use counters::{Events, KernelState, count};
 pub(crate) use descriptor::Descriptor;
 pub(crate) use jobs::{Activity, HostWindow, Jobs, KernelFault, command};
 pub(crate) use readback::answer_reads;

@@ -4,7 +4,7 @@ use tilewright_model::Direction;
 use tilewright_rtl::{Ring, Signal, all, any};
 
 use super::offer::{Access, HANDOVER_TO_OFFER, Offer};
-use crate::control::{HostWindow, KernelFault};
+use crate::control::{HostWindow, KernelFault, KernelState};
 use crate::costs::{KernelCosts, Sweep};
 use crate::scratchpad::{Initializer, KernelNeeds, KernelPort};
 
@@ -14,12 +14,7 @@ pub(crate) struct AttachedKernel {
     pub needs: KernelNeeds,
     /// For each operand, the kernel holds a tile.
     pub holds: Vec<Signal>,
-    /// The kernel holds a tile of every operand.
-    pub is_busy: Signal,
-    /// An input has no tile for the kernel, and the job has more.
-    pub lacks_input: Signal,
-    /// An output has no buffer for the kernel, or the job has no more tiles.
-    pub lacks_output: Signal,
+    pub state: KernelState,
     pub ends_step: Signal,
     /// The kernel has released every tile of the job.
     pub is_finished: Signal,
@@ -38,9 +33,14 @@ impl AttachedKernel {
             ports: handshakes.clone().zip(accesses).map(|(handshake, access)| handshake.follow(access)).collect(),
             needs: KernelNeeds::default(),
             holds: offers.iter().map(|offer| offer.is_held).collect(),
-            is_busy: all(offers.iter().map(|offer| offer.is_held)),
-            lacks_input: any(going(Direction::Input).map(|input| lacks_tile(input) & !input.handshake.has_offered_all)),
-            lacks_output: any(going(Direction::Output).map(lacks_tile)),
+            state: KernelState {
+                is_working: all(offers.iter().map(|offer| offer.is_held)),
+                lacks_input: any(
+                    going(Direction::Input).map(|input| lacks_tile(input) & !input.handshake.has_offered_all)
+                ),
+                lacks_output: any(going(Direction::Output).map(lacks_tile)),
+                awaits_copy: Signal::low(),
+            },
             ends_step: handshakes.clone().next_back().expect("a design has an operand").held.pop,
             is_finished: all(handshakes.map(|handshake| handshake.has_offered_all & !handshake.held.has_item)),
             faults: Vec::new(),
@@ -53,6 +53,7 @@ impl AttachedKernel {
                 sweeps,
                 copies: Vec::new(),
                 array_slots: 0,
+                slot_words: vec![0; offers.len()],
                 handover_to_initializer: None,
             },
         }

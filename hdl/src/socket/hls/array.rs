@@ -17,6 +17,8 @@ pub(super) const SLOTS: u32 = 2;
 pub(super) struct Array {
     /// The number of the first tile whose slot is not ready for the function.
     pub limit: Signal,
+    /// A slot is free for the input's next tile. An array that is changed in place may have none.
+    pub wants_input: Signal,
     pub fault: KernelFault,
     pub copies: Vec<SlotCopy>,
 }
@@ -50,6 +52,7 @@ pub(super) fn build_array(
     let (words, strays): (Vec<_>, Vec<_>) = (0..).zip(loadings).map(build).unzip();
     Array {
         limit,
+        wants_input: array.input.map_or(Signal::low(), |_| !limit.equals(writable).pulse("has_no_free_slot")),
         fault: KernelFault {
             operand: array.operand(),
             fault: Fault::StrayAccess,

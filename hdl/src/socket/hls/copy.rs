@@ -13,6 +13,7 @@ use crate::walk::SEQUENCE_BITS;
 pub(super) struct SlotCopy {
     pub access: Access,
     pub costs: Sweep,
+    pub is_moving: Signal,
 }
 
 /// The sweep of a copy.
@@ -42,6 +43,7 @@ impl CopySweep {
         SlotCopy {
             access: Access { acquire: self.acquire, port },
             costs: self.geometry.costs(self.operand, halo, lead, latency - lead),
+            is_moving: self.beats.valid,
         }
     }
 }

@@ -17,6 +17,7 @@ mod copy;
 mod layout;
 mod load;
 mod place;
+mod stalls;
 mod unload;
 
 pub(crate) use bank::STRAY_READ;
