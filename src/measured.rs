@@ -4,9 +4,12 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tilewright_host::{Activity, Device, Error, JobBuilder};
-use tilewright_model::{Card, Scheme};
+use tilewright_model::{Card, Direction, Scheme};
 
 use crate::progress;
+
+/// An engine needs fewer cycles than this to start and end a job. Only an older one leaves more without a cause.
+const MOST_CYCLES_AROUND: u64 = 16;
 
 /// What the engine counted during a job.
 #[derive(Clone, Copy)]
@@ -54,6 +57,7 @@ impl Measured {
             "kernel_busy_cycles": self.activity.kernel_busy_cycles,
             "import_stall_cycles": self.activity.import_stall_cycles,
             "export_stall_cycles": self.activity.export_stall_cycles,
+            "copy_stall_cycles": self.activity.copy_stall_cycles,
         })
     }
 
@@ -61,12 +65,27 @@ impl Measured {
         percent(part, self.cycles)
     }
 
+    /// The cycles in which the kernel neither works nor waits, and what they are.
+    pub fn rest(&self) -> (u64, &'static str) {
+        let Activity { kernel_busy_cycles, import_stall_cycles, export_stall_cycles, .. } = self.activity;
+        let rest = self.cycles.saturating_sub(kernel_busy_cycles + import_stall_cycles + export_stall_cycles);
+        (rest, if rest <= MOST_CYCLES_AROUND { "starting and ending" } else { "not told apart by this older engine" })
+    }
+
     /// One sentence on what to change.
     pub fn advice(&self, card: &Card) -> String {
-        let Activity { read_beats, write_beats, kernel_busy_cycles, import_stall_cycles, export_stall_cycles, .. } =
+        let Activity { kernel_busy_cycles, import_stall_cycles, export_stall_cycles, copy_stall_cycles, .. } =
             self.activity;
         let is_most = |part: u64| part as f64 >= 0.9 * self.cycles as f64;
-        let (beats, waits) = (read_beats.max(write_beats), self.share(import_stall_cycles + export_stall_cycles));
+        let beats = self.activity.read_beats.max(self.activity.write_beats);
+        let stalls = import_stall_cycles + export_stall_cycles;
+        let (waits, (rest, _)) = (self.share(stalls), self.rest());
+        let (side, direction) = if import_stall_cycles >= export_stall_cycles {
+            ("import", Direction::Input)
+        } else {
+            ("export", Direction::Output)
+        };
+        let axis = row_axis(card, direction);
         if self.tiles == 0 {
             "The job is empty.".into()
         } else if is_most(beats) {
@@ -79,19 +98,34 @@ impl Measured {
                 "The kernel is busy in {} of cycles, so give it more work a cycle, or larger tiles if it pays for each.",
                 self.share(kernel_busy_cycles)
             )
+        } else if rest > stalls.max(MOST_CYCLES_AROUND) {
+            format!("This engine is too old to tell where {} of cycles went: generate it again.", self.share(rest))
         } else if self.tiles < 16 {
             format!(
-                "The kernel waits in {waits} of cycles, since so few tiles hide no latency: batch jobs along an outer axis."
+                "The kernel waits in {waits} of cycles, since so few tiles hide no latency: batch jobs along an outer axis, \
+                or cut a large one into smaller tiles."
+            )
+        } else if is_most(kernel_busy_cycles + copy_stall_cycles) && 2 * copy_stall_cycles > stalls {
+            format!(
+                "The function waits in {} of cycles for its arrays to be copied, which takes longer than the bus: make \
+                tiles longer on {axis}, give items a power of two of bytes, and write through one port.",
+                self.share(copy_stall_cycles)
             )
         } else if card.scheme == Scheme::Duplex {
-            format!("The kernel waits in {waits} of cycles, since duplex never overlaps it with the bus: use double.")
-        } else {
-            let side = if import_stall_cycles >= export_stall_cycles { "import" } else { "export" };
             format!(
-                "The kernel waits in {waits} of cycles, mostly for {side}, and the bus has room: make tiles longer on {}, \
-                for longer bursts and fewer changes of buffer.",
-                card.axes[0].name
+                "The kernel waits in {waits} of cycles, since in duplex it takes turns with the bus at each buffer: use double."
+            )
+        } else {
+            format!(
+                "The kernel waits in {waits} of cycles, mostly for {side}, and the bus has room: make tiles longer on {axis}, \
+                for longer bursts and fewer changes of buffer."
             )
         }
     }
+}
+
+/// The axis along the rows of the largest operand that goes in `direction`.
+fn row_axis(card: &Card, direction: Direction) -> &str {
+    let largest = card.operands_going(direction).max_by_key(|(_, operand)| card.buffer_words(operand));
+    &card.axes[largest.and_then(|(_, operand)| operand.axes.first()).map_or(0, |own| own.axis)].name
 }

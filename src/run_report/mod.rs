@@ -24,7 +24,8 @@ impl RunReport<'_> {
     pub fn lines(&self) -> Vec<String> {
         let Self { card, clock_mhz, place, measured, .. } = self;
         let (Measured { cycles, tiles, activity }, share) = (measured, |part| measured.share(part));
-        vec![
+        let (rest, rest_cause) = measured.rest();
+        let mut lines = vec![
             format!("tiles    {tiles}, {} buffering, {place}", card.scheme),
             format!("cycles   {cycles}, or {:.3} ms at {clock_mhz} MHz", *cycles as f64 / clock_mhz / 1000.0),
             format!(
@@ -35,12 +36,18 @@ impl RunReport<'_> {
             ),
             format!("writes   {} of the bus, {} beats", share(activity.write_beats), activity.write_beats),
             format!(
-                "kernel   {} busy, {} waiting for import, {} for export",
+                "kernel   {} busy, {} waiting for import, {} for export, {} {rest_cause}",
                 share(activity.kernel_busy_cycles),
                 share(activity.import_stall_cycles),
-                share(activity.export_stall_cycles)
+                share(activity.export_stall_cycles),
+                share(rest)
             ),
-        ]
+        ];
+        if activity.copy_stall_cycles > 0 {
+            lines.push(format!("arrays   {} being copied while the kernel waits", share(activity.copy_stall_cycles)));
+        }
+        lines.push(format!("advice   {}", measured.advice(card)));
+        lines
     }
 
     fn title(&self, track: &Track) -> String {

@@ -34,6 +34,7 @@ impl RunReport<'_> {
             "clock_mhz": self.clock_mhz,
             "word_bytes": self.card.word_bytes,
             "counters": self.measured.json(),
+            "rest": self.measured.rest(),
             "advice": self.measured.advice(self.card),
             "timeline": timeline,
             "pictures": pictures,
