@@ -31,6 +31,11 @@ fn designs() -> Vec<Design> {
         in_place_design(),
         sizes_design(),
         mixed_design("simplex", 32),
+        design(
+            "tiling.tile = { x = 65, y = 62 }
+            kernel = { interface = 'hls', sources = ['../../examples/transpose/transpose.v'], top = 'transpose_kernel' }
+            input.src.element = 'u8'\noutput.dst = { element = 'u8', axes = ['y', 'x'] }",
+        ),
     ]);
     for (index, element) in Element::ALL.into_iter().filter(|element| !element.is_float()).enumerate() {
         let (width, scheme, kernel) = (32 << (index % 5), Scheme::ALL[index % 3], ["cross", "square"][index % 2]);
