@@ -56,9 +56,9 @@ pub(super) enum Acquisition {
     /// In every step, as if the tile were new.
     EachStep,
     /// In the first step of each tile.
-    FirstStep,
+    TileStart,
     /// In the last, so that the steps before it need not be counted after the tile has been made.
-    LastStep,
+    TileEnd,
 }
 
 pub(super) struct Handshake {
@@ -129,8 +129,8 @@ impl Handshake {
                     |slot| lifetime.ends.held(&format!("held{slot}_leaves_buffer"), held.push & held.tail.is(slot));
                 (Signal::high(), select(held.head, (0..1 << SEQUENCE_BITS).map(ends)).named("leaves_buffer"))
             }
-            Acquisition::FirstStep => (lifetime.begins, Signal::high()),
-            Acquisition::LastStep => (lifetime.ends, Signal::high()),
+            Acquisition::TileStart => (lifetime.begins, Signal::high()),
+            Acquisition::TileEnd => (lifetime.ends, Signal::high()),
         };
         let available =
             (steps.valid & is_offered & has_buffer("has_buffer", lifetime, limit) & held.has_room).named("available");

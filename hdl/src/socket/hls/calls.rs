@@ -30,8 +30,8 @@ pub(crate) fn attach(
     let is_array = |operand| arrays.iter().any(|array| [array.input, array.output].contains(&Some(operand)));
     let acquisition = |operand: usize| match card.operands[operand].direction {
         _ if !is_array(operand) => Acquisition::EachStep,
-        Direction::Input => Acquisition::FirstStep,
-        Direction::Output => Acquisition::LastStep,
+        Direction::Input => Acquisition::TileStart,
+        Direction::Output => Acquisition::TileEnd,
     };
     let offers = Vec::from_iter((0..card.operands.len()).map(|operand| socket.offer(operand, acquisition(operand))));
 
