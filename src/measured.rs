@@ -108,7 +108,8 @@ impl Measured {
         } else if is_most(kernel_busy_cycles + copy_stall_cycles) && 2 * copy_stall_cycles > stalls {
             format!(
                 "The function waits in {} of cycles for its arrays to be copied, which takes longer than the bus: make \
-                tiles longer on {axis}, give items a power of two of bytes, and write through one port.",
+                tiles longer on {axis}, use powers of two for the bytes of an item and for banks, \
+                and write through one port.",
                 self.share(copy_stall_cycles)
             )
         } else if card.scheme == Scheme::Duplex {
