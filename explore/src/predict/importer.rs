@@ -62,7 +62,8 @@ impl<'a> Importer<'a> {
             channel: Channel::new(setup, costs.mover.bursts, words.max(32)),
             requested_before: 0,
             freed: History::new(words),
-            keeps_rows: setup.plan.blocks.is_some() && setup.card.operands.iter().any(|input| input.padding.mirrors()),
+            keeps_rows: setup.plan.blocks.is_some()
+                && setup.card.operands.iter().any(|input| setup.card.has_patches(input)),
             next_uop: None,
             last_uop: 0,
             is_prefetched: false,

@@ -90,7 +90,7 @@ impl<'a> Tile<'a> {
             let slice = i64::from(step.slice[axis]) - i64::from(setup.warm_up[axis] - placement.halo.total(axis));
             (start[axis], shape[axis], is_blank) = (start[axis] + slice, 1, is_blank || slice < 0);
         }
-        let (has_patches, word_bytes) = (operand.padding.mirrors(), setup.card.word_bytes.into());
+        let (has_patches, word_bytes) = (setup.card.has_patches(operand), setup.card.word_bytes.into());
         let (block, ends_strip) = (BlockRow::OWN, step.ends_strip());
         let tile =
             Self { operand, placement, start, shape, reuse, block, has_patches, is_blank, ends_strip, word_bytes };
