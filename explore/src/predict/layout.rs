@@ -75,6 +75,15 @@ impl<'a> Layout<'a> {
         Place { words, block_row: self.row_position, ends_block: row.block.ends, ..place }
     }
 
+    /// Lets the run that is open go on so many bytes further, where the rows between are left out of a sample.
+    pub fn skip(&mut self, bytes: u64) {
+        let word_bytes = u64::from(self.setup.card.word_bytes);
+        if self.rows_left > 0 && bytes.is_multiple_of(word_bytes) {
+            self.after_row += bytes;
+            self.run = self.run.start + bytes / word_bytes..self.run.end + bytes / word_bytes;
+        }
+    }
+
     /// In a strip, each row counts as a tile.
     pub fn end_tile(&mut self, last_row: &Row) {
         self.allocated += if last_row.block.begins { self.packed } else { 0 };

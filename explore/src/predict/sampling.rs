@@ -1,7 +1,7 @@
 //! Away from its borders the steps of a job repeat, so most of those of a large job can be skipped. Those of a sample
 //! then count for the skipped ones too.
 
-use tilewright_model::{MAX_RANK, Shape};
+use tilewright_model::{MAX_RANK, Placement, Shape};
 
 use super::memory::Memory;
 use super::setup::Setup;
@@ -51,7 +51,7 @@ impl Loop {
 
 /// Gives `take` the steps that matter.
 pub(super) fn walk<'a>(setup: &'a Setup, take: &mut impl FnMut(&Step<'a>)) {
-    let first = Step { setup, index: [0; MAX_RANK], slice: [0; MAX_RANK], weight: 1 };
+    let first = Step { setup, index: [0; MAX_RANK], slice: [0; MAX_RANK], weight: 1, skipped_slices: None };
     nest(&loops(setup, &first), first, take);
 }
 
@@ -63,7 +63,11 @@ fn nest<'a>(loops: &[Loop], mut step: Step<'a>, take: &mut impl FnMut(&Step<'a>)
     for index in (0..sampled.end).chain(sampled.end + repeats * outer.sample..count) {
         *if outer.is_in_strip { &mut step.slice[outer.axis] } else { &mut step.index[outer.axis] } = index;
         step.weight = weight.saturating_mul(if sampled.contains(&index) { 1 + u64::from(repeats) } else { 1 });
+        if outer.is_in_strip && index == sampled.end + repeats * outer.sample {
+            step.skipped_slices = Some((outer.axis, repeats * outer.sample));
+        }
         nest(inner, step, take);
+        step.skipped_slices = None;
     }
 }
 
@@ -116,10 +120,11 @@ fn steps_to_settle_and_sample(setup: &Setup, tile: Shape) -> [u64; 2] {
 
 /// After how many slices of a strip the runs of an operand's rows repeat, if joining them saves words.
 fn joined_slices(setup: &Setup, first: &Step, operand: usize, axis: usize) -> u32 {
-    let (inside, blocks) = (setup.plan.placements[operand].reach.inside, setup.plan.blocks.as_ref());
+    let Placement { reach, halo, .. } = setup.plan.placements[operand];
+    let (inside, blocks) = (reach.inside, setup.plan.blocks.as_ref());
     let shares_words = (inside.address | inside.row_bytes()) % u64::from(setup.card.word_bytes) != 0;
     // A run goes on into the next plane only if nothing lies between the two.
-    let is_contiguous = (1..axis).all(|inner| first.slices(inner) == inside.shape[inner]);
+    let is_contiguous = (1..axis).all(|inner| first.shape()[inner] + halo.total(inner) == inside.shape[inner]);
     blocks.filter(|_| shares_words && is_contiguous).map_or(1, |blocks| blocks.joined_rows[operand])
 }
 

@@ -15,6 +15,8 @@ pub(super) struct Step<'a> {
     pub slice: [u32; MAX_RANK],
     /// How many of the job's steps it stands for.
     pub weight: u64,
+    /// The axis of its strip on which slices were skipped just before it, and how many.
+    pub skipped_slices: Option<(usize, u32)>,
 }
 
 impl Step<'_> {

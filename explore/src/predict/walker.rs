@@ -104,6 +104,9 @@ impl<'a> Walker<'a> {
     }
 
     fn take_tile(&mut self, tile: &Tile, step: &Step, operand: usize) {
+        if let Some((axis, slices)) = step.skipped_slices {
+            self.layout.skip(u64::from(slices) * self.setup.plan.placements[operand].touched.layout.pitch_bytes[axis]);
+        }
         let mut walk_cycles = Some(std::mem::take(&mut self.walk_cycles));
         tile.each_row(&mut |row| {
             self.transfers.push_back(Transfer {

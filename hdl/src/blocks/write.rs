@@ -93,6 +93,7 @@ impl BlockWriter<'_> {
             let WithSideband { item: word, sideband: slot } = &words.data;
             let bus_limit = Signal::state("bus_limit", sent.width(), 0);
             bus_limit.when(words.valid & slot.completes_earlier, slot.position.plus(slot.completes_own));
+            let word_latency = words.latency();
 
             let bursts = bursts_before(runs, bus_limit, design, Direction::Output);
             let admitted = Signal::state("last_admitted", sent.width(), Signal::ones(sent.width()));
@@ -142,7 +143,7 @@ impl BlockWriter<'_> {
                 is_flushed: (admitted + 1).equals(allocated).pulse("is_flushed"),
                 burst_costs,
                 write_costs,
-                costs: BlockCosts { word_latency: words.latency(), ..costs },
+                costs: BlockCosts { word_latency, ..costs },
             }
         })
     }
