@@ -78,6 +78,7 @@ impl Measured {
             self.activity;
         let is_most = |part: u64| part as f64 >= 0.9 * self.cycles as f64;
         let beats = self.activity.read_beats.max(self.activity.write_beats);
+        let both_ways = self.activity.read_beats + self.activity.write_beats;
         let stalls = import_stall_cycles + export_stall_cycles;
         let (waits, (rest, _)) = (self.share(stalls), self.rest());
         let (side, direction) = if import_stall_cycles >= export_stall_cycles {
@@ -98,8 +99,20 @@ impl Measured {
                 "The kernel is busy in {} of cycles, so give it more work a cycle, or larger tiles if it pays for each.",
                 self.share(kernel_busy_cycles)
             )
+        } else if card.blocks.is_some_and(|blocks| blocks.takes_turns) && 4 * both_ways >= 3 * self.cycles {
+            format!(
+                "Reads and writes share the memory's one data bus, and fill {} of its cycles, so only a wider memory or \
+                less traffic will help much.",
+                self.share(both_ways)
+            )
         } else if rest > stalls.max(MOST_CYCLES_AROUND) {
             format!("This engine is too old to tell where {} of cycles went: generate it again.", self.share(rest))
+        } else if card.sweeps_strips {
+            format!(
+                "The kernel waits in {waits} of cycles, mostly for {side}. A strip waits for its first rows and its last, \
+                and for a slow memory: batch small jobs along an outer axis{}.",
+                if card.blocks.is_some() { "" } else { ", and leave out tiling.block = false" }
+            )
         } else if self.tiles < 16 {
             format!(
                 "The kernel waits in {waits} of cycles, since so few tiles hide no latency: batch jobs along an outer axis, \
@@ -117,8 +130,9 @@ impl Measured {
                 "The kernel waits in {waits} of cycles, since in duplex it takes turns with the bus at each buffer: use double."
             )
         } else {
+            let longer = if card.blocks.is_some() { "tiles or tiling.block" } else { "tiles" };
             format!(
-                "The kernel waits in {waits} of cycles, mostly for {side}, and the bus has room: make tiles longer on {axis}, \
+                "The kernel waits in {waits} of cycles, mostly for {side}, and the bus has room: make {longer} longer on {axis}, \
                 for longer bursts and fewer changes of buffer."
             )
         }

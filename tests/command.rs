@@ -153,7 +153,7 @@ fn a_mistake_gets_one_message_and_changes_no_file() {
         (format!("{run} src=@text.raw --shape x=3,y=3"), "it holds 8 bytes"),
         (format!("{run} src=@text.toml"), "a tensor file ends in"),
         (format!("{run} image=@good.npy"), "--in image: the design has no such name; it has src"),
-        (format!("{run} src=@good.npy --tile x=65"), "the tile is 65 on x, too large"),
+        (format!("{run} src=@good.npy --tile x=1985"), "the tile is 1985 on x, too large"),
         (format!("{run} src=@good.npy --tile z=1"), "--tile z"),
         (format!("{run} src=@good.npy --shape x=3"), "--shape disagrees"),
         ("run examples/cross/design.toml --in src=@good.npy".into(), "--out dst=FILE"),

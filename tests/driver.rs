@@ -10,7 +10,7 @@ use std::time::Duration;
 use common::spy::Spy;
 use common::{
     TIMEOUT, assert_copies, assert_refused, bytes_of, hostile, noisy, open, options, raw_copy, raw_host, stamp_design,
-    submit,
+    submit, tile_by_tile,
 };
 use ndarray::array;
 use tilewright_host::{Counters, Device, Error, Event, Stage, Tensor};
@@ -164,9 +164,11 @@ fn a_bus_error_names_its_place_and_cancels_the_jobs_behind_it() {
     for ((fault, name, burst), memory) in
         faults.flat_map(|fault| [Profile::Near, Profile::Pcie, Profile::Hostile].map(|memory| (fault, memory)))
     {
-        let device =
-            tilewright_sim::open_with(&raw_copy("simplex"), &Options { fault: Some(fault), ..options(memory, burst) })
-                .unwrap();
+        let device = tilewright_sim::open_with(
+            &tile_by_tile(raw_copy("simplex")),
+            &Options { fault: Some(fault), ..options(memory, burst) },
+        )
+        .unwrap();
         let [src, dst, spare] = [1, 2, 3].map(|seed| noisy(&device, seed, 16_000));
         let (wanted, before, untouched) = (bytes_of(&src), bytes_of(&dst), bytes_of(&spare));
         let [failing, queued, waiting] = [&dst, &spare, &spare].map(|dst| submit(&device, &src, dst));

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Card, Direction, Operand};
+use crate::Direction;
 
 /// The block buffers of an engine. One lies between the bus and the importer, and one between the exporter and the bus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,21 +27,8 @@ impl Blocks {
         if direction == Direction::Input { self.read_words } else { self.write_words }
     }
 
-    pub(crate) fn is_plausible(&self, card: &Card) -> bool {
+    pub(crate) fn is_plausible(&self, rank: usize) -> bool {
         let is_depth = |depth: &u32| depth.is_power_of_two() && (2..=1 << 24).contains(depth);
-        self.axis < card.rank() && [self.read_words, self.write_words, self.queued_rows].iter().all(is_depth)
-    }
-}
-
-impl Card {
-    /// Whether the rows of this operand's tiles lie end to end in a block. Any other operand moves tile by tile.
-    pub fn moves_in_blocks(&self, operand: &Operand) -> bool {
-        let Some(Blocks { axis, .. }) = self.blocks.filter(|_| !self.sweeps_strips) else { return false };
-        let runs_along = |operand: &Operand| operand.own_axis(axis) == Some(0) && !self.axes[axis].is_whole;
-        match operand.direction {
-            Direction::Input => runs_along(operand),
-            // Their block buffer is emptied in the order in which it was filled, so none may overtake another.
-            Direction::Output => self.operands_going(Direction::Output).all(|(_, output)| runs_along(output)),
-        }
+        self.axis < rank && [self.read_words, self.write_words, self.queued_rows].iter().all(is_depth)
     }
 }

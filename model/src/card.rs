@@ -171,6 +171,17 @@ impl Card {
         self.reuses_halos && operand.direction == Direction::Input && has_halo && !operand.axes.is_empty()
     }
 
+    /// Whether the rows of this operand's tiles lie end to end in a block. Any other operand moves tile by tile.
+    pub fn moves_in_blocks(&self, operand: &Operand) -> bool {
+        let Some(Blocks { axis, .. }) = self.blocks.filter(|_| !self.sweeps_strips) else { return false };
+        let runs_along = |operand: &Operand| operand.own_axis(axis) == Some(0) && !self.axes[axis].is_whole;
+        match operand.direction {
+            Direction::Input => runs_along(operand),
+            // Their block buffer is emptied in the order in which it was filled, so none may overtake another.
+            Direction::Output => self.operands_going(Direction::Output).all(|(_, output)| runs_along(output)),
+        }
+    }
+
     /// Whether the importer repeats the ends of this operand's rows as they pass, at no cycle. It can do so for an edge
     /// that lies in the row's first word, as that of a strip does, and for elements that do not straddle words.
     pub fn fills_edges(&self, operand: &Operand) -> bool {
@@ -231,7 +242,7 @@ impl Card {
             && self.axes.iter().all(|axis| axis.multiple > 0)
             && self.axes.iter().flat_map(|axis| axis.position_port).all(|port| port.bits > 0 && port.lanes != Some(0))
             && self.clock_khz != Some(0)
-            && self.blocks.is_none_or(|blocks| blocks.is_plausible(self))
+            && self.blocks.is_none_or(|blocks| blocks.is_plausible(self.rank()))
             && Order::new(&self.order.axes().take(self.rank()).collect::<Vec<_>>()) == Some(self.order)
             && (1..=MAX_INPUTS + MAX_OUTPUTS).contains(&self.operands.len())
             && self.params.len() <= MAX_PARAMS

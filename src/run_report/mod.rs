@@ -26,7 +26,10 @@ impl RunReport<'_> {
         let (Measured { cycles, tiles, activity }, share) = (measured, |part| measured.share(part));
         let (rest, rest_cause) = measured.rest();
         let mut lines = vec![
-            format!("tiles    {tiles}, {} buffering, {place}", card.scheme),
+            match card.sweeps_strips {
+                true => format!("strips   {tiles}, {place}"),
+                false => format!("tiles    {tiles}, {} buffering, {place}", card.scheme),
+            },
             format!("cycles   {cycles}, or {:.3} ms at {clock_mhz} MHz", *cycles as f64 / clock_mhz / 1000.0),
             format!(
                 "reads    {} of the bus, {} beats of {} bytes",

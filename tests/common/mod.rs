@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use tilewright_design::Design;
+use tilewright_design::{Block, Design, Tiling};
 use tilewright_host::{Device, Error, Event, Scalar, Tensor};
 use tilewright_sim::{Options, Profile};
 
@@ -35,6 +35,11 @@ pub fn raw_design(kernel: &str, scheme: &str, operands: &[&str], bus: &str) -> D
 
 pub fn raw_copy(scheme: &str) -> Design {
     raw_design("builtin = 'copy'", scheme, &["input.src", "output.dst"], "")
+}
+
+/// `design` without block buffers, so that each row of a tile is a burst.
+pub fn tile_by_tile(design: Design) -> Design {
+    design.with_tiling(Tiling { block: Block::Off, ..design.tiling() }).unwrap()
 }
 
 pub fn raw_host(scheme: &str) -> Design {

@@ -10,7 +10,7 @@ use tilewright_sim::{ChannelOrder, MemoryFault, Options, Profile, Simulator};
 
 use crate::common::{
     TIMEOUT, assert_copies, assert_refused, bytes_of, design, hostile, noisy, open, options, raw_copy, raw_design,
-    raw_host, stamp_design, submit,
+    raw_host, stamp_design, submit, tile_by_tile,
 };
 use crate::{Guarded, copy_rows};
 
@@ -111,7 +111,7 @@ fn padding_reads() {
 
 #[test]
 fn single_beats() {
-    let (simulator, device) = watched(&smallest(), &options(Profile::Hostile, 1));
+    let (simulator, device) = watched(&tile_by_tile(smallest()), &options(Profile::Hostile, 1));
     // A row of 17 bytes is 5 words. Each is read once, and is written for each tile that it has a byte of.
     for (tile, beats) in [([1, 1], [3 * 5, 3 * 17]), ([16, 2], [3 * 5, 3 * 5])] {
         let before = simulator.bus_counters();
@@ -183,7 +183,7 @@ fn error_with_bursts_open() {
     let faults = faults.into_iter().chain([(MemoryFault::WriteError(100), "dst")]);
     for ((fault, name), open_bursts) in faults.flat_map(|fault| [1, 6, 64].map(|open| (fault, open))) {
         let (simulator, device) =
-            watched(&raw_copy("double"), &Options { fault: Some(fault), ..memory(600, open_bursts, 0) });
+            watched(&tile_by_tile(raw_copy("simplex")), &Options { fault: Some(fault), ..memory(600, open_bursts, 0) });
         let [src, dst] = [1, 2].map(|seed| noisy(&device, seed, 64 * 400));
         let job = device.job().input("src", &src).output("dst", &dst).tile([64]);
         let Err(Error::Bus { operand, address, .. }) = job.submit().unwrap().wait(TIMEOUT) else {
@@ -203,14 +203,12 @@ fn error_with_bursts_open() {
 #[test]
 fn error_changes_a_beat() {
     // WREADY is low for 200 cycles after each burst, and the checker holds the engine to the beat that it offers.
-    for fault in [Some(MemoryFault::ReadError(21)), None] {
+    for fault in [Some(MemoryFault::ReadError(6021)), None] {
         let (simulator, device) = watched(&raw_copy("double"), &Options { fault, ..memory(3, 64, 200) });
-        let [src, dst] = [1, 2].map(|seed| noisy(&device, seed, 4096));
+        let [src, dst] = [1, 2].map(|seed| noisy(&device, seed, 1 << 17));
         let event = device.job().input("src", &src).output("dst", &dst).tile([64]).submit().unwrap();
-        while simulator.bus_counters().write_beats == 0 || (fault.is_none() && simulator.bus_counters().read_beats < 22)
-        {
-            device.progress().unwrap();
-        }
+        let is_writing = |_| device.progress().is_ok() && simulator.bus_counters().write_beats > 0;
+        assert!((0..100_000).any(is_writing), "no write came before the fault");
         if fault.is_none() {
             device.abort().unwrap();
         }

@@ -1,20 +1,24 @@
 //! What blocks promise of the bus. That they change no byte is the business of every other test here.
 
-use tilewright_host::Device;
+use tilewright_host::{Device, Error};
 use tilewright_model::Direction;
-use tilewright_sim::{Burst, Profile, Simulator};
+use tilewright_sim::{Burst, MemoryFault, Profile, Simulator};
 
-use crate::common::{TIMEOUT, crossed, design, options, random_image};
+use crate::common::{TIMEOUT, crossed, design, options, random_image, submit};
 
-/// The bursts of `cross` on a dense image, as their direction, their offset in it and their bytes.
-fn bursts(tiling: &str, shape: [usize; 2], takes_turns: bool) -> Vec<(Direction, u64, u64)> {
+fn cross(tiling: &str) -> Simulator {
     let design = design(&format!(
         "tiling = {{ {tiling} }}
         kernel.builtin = 'cross'
         input.src = {{ element = 'u8', halo = 1 }}
         output.dst.element = 'u8'"
     ));
-    let simulator = Simulator::new(&design, &options(Profile::Near, 1)).unwrap();
+    Simulator::new(&design, &options(Profile::Near, 1)).unwrap()
+}
+
+/// The bursts of `cross` on a dense image, as their direction, their offset in it and their bytes.
+fn bursts(tiling: &str, shape: [usize; 2], takes_turns: bool) -> Vec<(Direction, u64, u64)> {
+    let simulator = cross(tiling);
     let (device, image) = (Device::new(simulator.clone()).unwrap(), random_image(1, shape));
     let [src, dst] = [(); 2].map(|()| device.tensor_from(&image).unwrap());
     let job = device.job().input("src", &src).output("dst", &dst).taking_turns(takes_turns);
@@ -47,6 +51,18 @@ fn rows_that_follow_one_another_join_though_they_share_a_word() {
         [Direction::Input, Direction::Output].map(|direction| going(direction, &bursts)),
         [[(0, 122_u64.next_multiple_of(8))], [(0, 122)]]
     );
+}
+
+#[test]
+fn a_bus_error_names_its_burst_and_the_first_tile_in_it() {
+    let simulator = cross(TILES);
+    let device = Device::new(simulator.clone()).unwrap();
+    let [src, dst] = [(); 2].map(|()| device.tensor::<u8>(&[2, 128]).unwrap());
+    simulator.inject_fault(Some(MemoryFault::WriteError(3)));
+    let Err(Error::Bus { operand, address, tile }) = submit(&device, &src, &dst).wait(TIMEOUT) else {
+        panic!("the error went unnoticed")
+    };
+    assert_eq!((operand.as_str(), address - dst.bus_address(), tile), ("dst", 192, Some(4)));
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::Plan;
-use crate::{Blocks, Card, Direction, Operand, Padding, Placement};
+use super::placement::Placement;
+use crate::{Blocks, Card, Direction, Operand, Padding, Shape};
 
 /// The most rows that join into one run of bursts.
 pub(crate) const MAX_JOINED_ROWS: u64 = 256;
@@ -22,24 +22,30 @@ pub struct BlockPlan {
 /// One operand's share of a block.
 struct Share<'a> {
     card: &'a Card,
-    plan: &'a Plan,
+    tile: Shape,
     operand: &'a Operand,
     placement: &'a Placement,
 }
 
 impl BlockPlan {
-    /// There is none if some padding repeats elements that a block buffer would not have at the time.
-    pub(super) fn new(card: &Card, blocks: &Blocks, plan: &Plan) -> Option<Self> {
-        let shares = card.operands.iter().zip(&plan.placements);
-        let shares = Vec::from_iter(shares.map(|(operand, placement)| Share { card, plan, operand, placement }));
-        let is_innermost = plan.innermost_axis() == Some(blocks.axis);
-        let has_blocks = is_innermost && card.operands.iter().any(|operand| card.moves_in_blocks(operand));
-        let band = if has_blocks { plan.tiler.grid()[blocks.axis] } else { 1 };
+    /// `band` is the number of tiles that follow one another along the axis of blocks. There is no plan if some padding
+    /// repeats elements that a block buffer would not have at the time.
+    pub(super) fn new(
+        card: &Card,
+        placements: &[Placement],
+        tile: Shape,
+        band: u32,
+        takes_turns: bool,
+    ) -> Option<Self> {
+        let blocks = card.blocks.as_ref()?;
+        let shares = card.operands.iter().zip(placements);
+        let shares = Vec::from_iter(shares.map(|(operand, placement)| Share { card, tile, operand, placement }));
+        let band = if card.operands.iter().any(|operand| card.moves_in_blocks(operand)) { band } else { 1 };
 
-        let most = band.min(blocks.size / plan.tile[blocks.axis]).max(1);
+        let most = band.min(blocks.size / tile[blocks.axis]).max(1);
         let tiles = (0..=most.ilog2()).rev().fold(0, |found, bit| {
             let more = found | 1 << bit;
-            if more <= most && fits(blocks, &shares, more, plan.takes_turns) { more } else { found }
+            if more <= most && fits(blocks, &shares, more, takes_turns) { more } else { found }
         });
         // Blocks of equal size take as many bursts, and leave more room.
         let tiles = band.div_ceil(band.div_ceil(tiles.max(1)));
@@ -87,7 +93,7 @@ impl Share<'_> {
     /// The elements from one row of a block to its neighbour.
     fn stride(&self, tiles: u32) -> u64 {
         let tiles = if self.card.moves_in_blocks(self.operand) { tiles } else { 1 };
-        u64::from(self.operand.scaled_size(0, &self.plan.tile)) * u64::from(tiles)
+        u64::from(self.operand.scaled_size(0, &self.tile)) * u64::from(tiles)
     }
 
     fn row_words(&self, tiles: u32) -> u64 {
@@ -98,7 +104,7 @@ impl Share<'_> {
 
     fn tile_rows(&self) -> u64 {
         let Placement { halo, reach, .. } = self.placement;
-        let tile = halo.around(self.operand.scaled(self.plan.tile));
+        let tile = halo.around(self.operand.scaled(self.tile));
         let size = |own: usize| u64::from(tile[own].min(reach.whole.shape[own]));
         (1..self.operand.axes.len()).map(size).fold(1, u64::saturating_mul)
     }

@@ -125,7 +125,10 @@ impl Job {
         let params = rules::param_bits(card, &self.params)?;
         let takes_turns = card.blocks.is_some_and(|blocks| self.takes_turns.unwrap_or(blocks.takes_turns));
         let mut plan = Plan { region, tile, last_tile, order, tiler, placements, params, blocks: None, takes_turns };
-        plan.blocks = card.blocks.filter(|_| tiler.count() > 0).and_then(|blocks| BlockPlan::new(card, &blocks, &plan));
+        if let Some(blocks) = card.blocks.filter(|_| tiler.count() > 0) {
+            let band = if plan.innermost_axis() == Some(blocks.axis) { tiler.grid()[blocks.axis] } else { 1 };
+            plan.blocks = BlockPlan::new(card, &plan.placements, tile, band, takes_turns);
+        }
         Ok(plan)
     }
 }

@@ -63,9 +63,10 @@ pub(crate) fn attach(
         AttachedKernel::new(&offers, accesses, vec![geometry.costs(0, Halo::default(), lead, latency - lead)]);
     if let Some(Stalls { lacks_input, lacks_output }) = stalls {
         kernel.ports.iter_mut().zip(row_ends).for_each(|(port, row_end)| port.releases = row_end);
-        kernel.lacks_input = kernel.lacks_input | (kernel.is_busy & lacks_input);
-        kernel.lacks_output = kernel.lacks_output | (kernel.is_busy & lacks_output);
-        kernel.is_busy = kernel.is_busy & !lacks_input & !lacks_output;
+        let state = &mut kernel.state;
+        state.lacks_input = state.lacks_input | (state.is_working & lacks_input);
+        state.lacks_output = state.lacks_output | (state.is_working & lacks_output);
+        state.is_working = state.is_working & !lacks_input & !lacks_output;
     }
     kernel
 }
