@@ -88,6 +88,7 @@ fn a_mistake_gets_one_line_with_its_file_key_and_value() {
         ("[kernel]", "axes = ['x', 'y']\n[kernel]", "tiling.axes: tiling.tile names the axes already"),
         ("tile = { x = 64, y = 32 }", "", "tiling: it needs a tile such as"),
         ("tile = { x = 64, y = 32 }", "axes = ['x', 'x']", "tiling.axes: \"x\" is named twice"),
+        ("tile = { x = 64, y = 32 }", "axes = ['x', 'y']\nfixed = ['x']", "tiling.fixed: it fixes a tile"),
         ("tile = { x = 64, y = 32 }", "axes = []", "tiling.axes: it has 0 axes"),
         (
             "tile = { x = 64, y = 32 }\n[kernel]\nbuiltin = \"cross\"",

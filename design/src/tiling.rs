@@ -95,6 +95,9 @@ impl TilingTable {
             }
             axes.push(Axis::new(name, in_range(format!("{key}.{name}"), tile, 1..=MAX_BUFFER_BYTES)?));
         }
+        if self.has_strips() && !self.fixed.is_empty() {
+            return Err(Invalid::new("tiling.fixed", "it fixes a tile, and tiling.axes states none; give tiling.tile"));
+        }
         for name in &self.fixed {
             let axis = find_axis("tiling.fixed", name, axes.iter())?;
             axes[axis].is_fixed = true;

@@ -12,6 +12,29 @@ const MOST_TILES_ACROSS: u32 = 3;
 /// More steps than this make a job slow and find nothing new, unless the user's arrays ask for them.
 const MOST_STEPS: u64 = 256;
 const MOST_DRAWS: usize = 1000;
+/// Three whole strips would take minutes, so jobs are drawn as if a strip were no larger than this.
+const STRIP_WIDTH: u32 = 96;
+const STRIP_HEIGHT: u32 = 8;
+/// One job in so many is drawn for the strip's whole width all the same.
+const WIDE_JOB_ODDS: u8 = 8;
+
+/// The axes, with the tiles that a job's sizes are drawn for.
+fn sampled_axes(card: &Card, rng: &mut Rng) -> Vec<Axis> {
+    if !card.sweeps_strips {
+        return card.axes.clone();
+    }
+    let is_wide = rng.u8(..WIDE_JOB_ODDS) == 0;
+    let sampled = |(index, axis): (usize, &Axis)| {
+        let most = match index {
+            0 if is_wide => axis.tile,
+            0 => STRIP_WIDTH,
+            _ if is_wide => 2,
+            _ => STRIP_HEIGHT,
+        };
+        Axis { tile: axis.tile.min(most.next_multiple_of(axis.multiple)), ..axis.clone() }
+    };
+    card.axes.iter().enumerate().map(sampled).collect()
+}
 
 fn random_tile(axis: &Axis, extent: u32, rng: &mut Rng) -> u32 {
     let least = if axis.is_whole { extent.clamp(1, axis.tile).div_ceil(axis.multiple) } else { 1 };
@@ -31,11 +54,12 @@ impl Verification {
     pub(super) fn draw(&self, card: &Card, seed: u64) -> Result<Case, Error> {
         let (mut rng, pins) = (Rng::with_seed(seed), &self.pins);
         let mut draw = || {
+            let axes = sampled_axes(card, &mut rng);
             let extent = Shape::from_fn(|axis| {
-                pins.extent[axis].or_else(|| Some(random_extent(card.axes.get(axis)?, &mut rng))).unwrap_or(1)
+                pins.extent[axis].or_else(|| Some(random_extent(axes.get(axis)?, &mut rng))).unwrap_or(1)
             });
             let tile = Shape::from_fn(|axis| {
-                pins.tile[axis].or_else(|| Some(random_tile(card.axes.get(axis)?, extent[axis], &mut rng))).unwrap_or(1)
+                pins.tile[axis].or_else(|| Some(random_tile(axes.get(axis)?, extent[axis], &mut rng))).unwrap_or(1)
             });
             Case {
                 seed,

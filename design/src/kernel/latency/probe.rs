@@ -169,7 +169,7 @@ impl Probe<'_> {
         let mut runs = [(); 2].map(|()| self.model.start(start));
         let [usual, changed] = [(); 2].map(|()| Pattern::VARIANTS[rng.usize(..Pattern::VARIANTS.len())]);
         let origin =
-            Vec::from_iter(self.card.axes.iter().map(|axis| u64::from(axis.tile) * (rng.u64(..64) >> rng.u32(..7))));
+            Vec::from_iter((0..self.card.rank()).map(|axis| self.tile(axis) * (rng.u64(..64) >> rng.u32(..7))));
         let moment = RESET_CYCLES + self.period * rng.u32(8..72);
 
         for cycle in 0..=moment + horizon {
@@ -222,10 +222,16 @@ impl Probe<'_> {
         Ok(())
     }
 
+    /// Positions go as in tiles of this size. In a whole strip, they would not reach a second row.
+    fn tile(&self, axis: usize) -> u64 {
+        let most = if self.card.sweeps_strips { 8 * self.lanes } else { u32::MAX };
+        self.card.axes[axis].tile.min(most).into()
+    }
+
     /// Where on `axis` the window number `window` of a sweep of the design's tile lies.
     fn position(&self, window: u32, axis: usize) -> u64 {
         let step = |axis: usize| u64::from(if axis == 0 { self.lanes } else { 1 });
-        let steps = |axis: usize| u64::from(self.card.axes[axis].tile).div_ceil(step(axis));
+        let steps = |axis: usize| self.tile(axis).div_ceil(step(axis));
         u64::from(window) / (0..axis).map(steps).product::<u64>() % steps(axis) * step(axis)
     }
 }
