@@ -64,15 +64,19 @@ pub fn kernels() -> Result<String> {
             _ => ("memory", None),
         };
         // A job of one tile has the same wait before its first tile and after its last, and none between.
-        let (one_tile, its_activity) = run(design.card.tile())?;
-        let idle = (counters.cycles - activity.kernel_busy_cycles) as f64
-            - (one_tile.cycles - its_activity.kernel_busy_cycles) as f64;
-        let wait = (idle / (counters.tiles - 1) as f64).max(0.0);
+        let wait = if design.card.sweeps_strips {
+            String::new()
+        } else {
+            let (one_tile, its_activity) = run(design.card.tile())?;
+            let idle = (counters.cycles - activity.kernel_busy_cycles) as f64
+                - (one_tile.cycles - its_activity.kernel_busy_cycles) as f64;
+            format!("{:.2}", (idle / (counters.tiles - 1) as f64).max(0.0))
+        };
         let yielding = of_cycles.map_or(String::new(), |lanes| percent(points / f64::from(lanes), cycles));
         let (busy, reads) =
             (percent(activity.kernel_busy_cycles as f64, cycles), percent(activity.read_beats as f64, cycles));
         rows.push(format!(
-            "{} | {interface} | {} | {cycles} | {busy} | {wait:.2} | {:.3} | {yielding} | {reads}",
+            "{} | {interface} | {} | {cycles} | {busy} | {wait} | {:.3} | {yielding} | {reads}",
             label(example),
             written(sizes),
             points / cycles

@@ -3,6 +3,7 @@
 //! `cargo bench --bench figures -- peers simulator` measures only the sections that it names.
 
 mod area;
+mod blocks;
 mod chart;
 mod driver;
 mod kernels;
@@ -19,10 +20,12 @@ use support::in_project;
 
 type Measure = fn() -> Result<String>;
 
-const SECTIONS: [(&str, Measure); 14] = [
+const SECTIONS: [(&str, Measure); 16] = [
     ("peers", peers::against_the_peers),
     ("shapes", peers::other_shapes),
     ("litedram", peers::on_litedram),
+    ("blocks", blocks::on_each_memory),
+    ("strips", blocks::strips),
     ("schemes", wide::schemes),
     ("wide", wide::wide_buses_and_small_jobs),
     ("kernels", kernels::kernels),

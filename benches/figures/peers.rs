@@ -9,6 +9,8 @@ use serde_json::Value;
 use crate::chart;
 use crate::support::{in_project, json_of, median, number, percent, table, tilewright};
 
+const ENGINE: &str = "benches/engine.toml";
+const DRAM: &str = "benches/dram.toml";
 const IDMA: &str = "idma_axi_64";
 
 type Row = HashMap<String, String>;
@@ -20,13 +22,22 @@ fn csv(name: &str) -> Result<Vec<Row>> {
     Ok(lines.map(|cells| head.clone().zip(cells).collect()).collect())
 }
 
-/// The engine's synthesis reports for seeds 1 to 3, and their median clock rate.
-fn routed_engine() -> Result<(Vec<Value>, f64)> {
-    let synth =
-        |seed| json_of(tilewright().args(["synth", "benches/engine.toml", "--part", "ecp5-85f", "--seed", seed]));
-    let reports: Vec<_> = ["1", "2", "3"].into_iter().map(synth).collect::<Result<_>>()?;
+/// A design's synthesis reports for seeds 1 to 3, and their median clock rate.
+fn routed(design: &str) -> Result<(Vec<Value>, f64)> {
+    let synth = |seed: &&str| json_of(tilewright().args(["synth", design, "--part", "ecp5-85f", "--seed", seed]));
+    let reports: Vec<_> = ["1", "2", "3"].iter().map(synth).collect::<Result<_>>()?;
     let clock_mhz = median(reports.iter().map(|report| number(report, "fmax_mhz")).collect());
     Ok((reports, clock_mhz))
+}
+
+fn each_clock(reports: &[Value]) -> String {
+    Vec::from_iter(reports.iter().map(|report| format!("{:.1}", number(report, "fmax_mhz")))).join(", ")
+}
+
+/// The geometric mean of `leads`, and the least.
+fn mean_and_least(leads: &[f64]) -> (f64, f64) {
+    let mean = (leads.iter().map(|lead| lead.ln()).sum::<f64>() / leads.len() as f64).exp();
+    (mean, leads.iter().copied().fold(f64::MAX, f64::min))
 }
 
 fn bench(workloads: &str) -> Result<Vec<Value>> {
@@ -40,7 +51,7 @@ fn cycles(row: &Row) -> Option<f64> {
 }
 
 pub fn against_the_peers() -> Result<String> {
-    let ((reports, clock_mhz), runs, areas) = (routed_engine()?, csv("cycles")?, csv("area")?);
+    let ((reports, clock_mhz), runs, areas) = (routed(ENGINE)?, csv("cycles")?, csv("area")?);
     let peer_mhz = |peer: &str| areas.iter().find(|row| row["peer"] == peer)?["ecp5_fmax_mhz"].parse::<f64>().ok();
     let (mut rows, mut leads) = (Vec::new(), Vec::new());
     for ours in bench("benches/workloads.toml")? {
@@ -57,9 +68,8 @@ pub fn against_the_peers() -> Result<String> {
     }
     fs::write(in_project("docs/peers.svg"), chart::leads(&leads))?;
 
-    let mean = (leads.iter().map(|(.., lead)| lead.ln()).sum::<f64>() / leads.len() as f64).exp();
-    let least = leads.iter().map(|(.., lead)| *lead).fold(f64::MAX, f64::min);
-    let seeds = Vec::from_iter(reports.iter().map(|report| format!("{:.1}", number(report, "fmax_mhz")))).join(", ");
+    let (mean, least) = mean_and_least(&Vec::from_iter(leads.iter().map(|(.., lead)| *lead)));
+    let seeds = each_clock(&reports);
     let [lut, ff, bram] = ["lut", "ff", "bram"].map(|key| number(&reports[0], key));
     let engines = areas.iter().map(|row| {
         ["peer", "ecp5_fmax_mhz", "ecp5_lut4_total", "ecp5_ff", "ecp5_dp16kd"].map(|key| row[key].as_str()).join(" | ")
@@ -79,13 +89,10 @@ pub fn against_the_peers() -> Result<String> {
 
 /// No peer was run on these. The bound is the words that any engine without halo reuse must move, at iDMA's clock rate.
 pub fn other_shapes() -> Result<String> {
-    let ((_, clock_mhz), areas) = (routed_engine()?, csv("area")?);
+    let ((_, clock_mhz), areas) = (routed(ENGINE)?, csv("area")?);
     let idma_mhz: f64 = areas.iter().find(|row| row["peer"] == IDMA).context("no iDMA")?["ecp5_fmax_mhz"].parse()?;
     let plain = tempfile::NamedTempFile::new()?;
-    fs::write(
-        &plain,
-        fs::read_to_string(in_project("benches/engine.toml"))?.replace("[tiling]", "[tiling]\nreuse_halos = false"),
-    )?;
+    fs::write(&plain, fs::read_to_string(in_project(ENGINE))?.replace("[tiling]", "[tiling]\nreuse_halos = false"))?;
     let without_reuse =
         json_of(tilewright().args(["bench", "benches/shapes.toml", "--memory", "near", "--design"]).arg(plain.path()))?;
 
@@ -108,22 +115,44 @@ pub fn other_shapes() -> Result<String> {
 }
 
 pub fn on_litedram() -> Result<String> {
-    let folder = tempfile::tempdir()?;
-    let (engine, path) = (fs::read_to_string(in_project("benches/engine.toml"))?, folder.path().join("engine.toml"));
-    fs::write(&path, engine.replacen("data_width = 64", "data_width = 128", 1))?;
-    let runs =
-        json_of(tilewright().args(["bench", "benches/workloads.toml", "--memory=litedram", "--design"]).arg(path))?;
-    let rows = csv("litedram")?.into_iter().map(|row| {
+    let without_blocks = tempfile::NamedTempFile::new()?;
+    fs::write(&without_blocks, fs::read_to_string(in_project(DRAM))?.replace("[tiling]", "[tiling]\nblock = false"))?;
+    let run = |workloads: &str| -> Result<Vec<(String, [f64; 2])>> {
+        let [with, without] = [in_project(DRAM), without_blocks.path().into()].map(|design| {
+            json_of(tilewright().args(["bench", workloads, "--memory=litedram", "--design"]).arg(design))
+        });
+        let [with, without]: [Vec<Value>; 2] = [serde_json::from_value(with?)?, serde_json::from_value(without?)?];
+        let name = |run: &Value| run["workload"].as_str().unwrap_or_default().to_owned();
+        Ok(with
+            .iter()
+            .zip(&without)
+            .map(|(with, without)| (name(with), [with, without].map(|run| number(run, "cycles"))))
+            .collect())
+    };
+
+    let (runs, mut rows, mut leads) = (run("benches/workloads.toml")?, Vec::new(), Vec::new());
+    for row in csv("litedram")? {
         let workload = &row["workload"];
-        let run = runs
-            .as_array()
-            .into_iter()
-            .flatten()
-            .find(|run| run["workload"] == **workload)
-            .context("it was not run")?;
-        let (cycles, limit, ideal) =
-            (number(run, "cycles"), row["limit_cycles"].parse::<f64>()?, row["tile_by_tile_cycles"].parse::<f64>()?);
-        Ok(format!("`{workload}` | {cycles} | {limit} | {:.1} | {ideal} | {:.2}", cycles / limit, ideal / cycles))
-    });
-    Ok(table("Workload | Cycles | Limit | ÷ limit | Tile by tile | Lead in cycles", rows.collect::<Result<Vec<_>>>()?))
+        let (_, [cycles, without]) = runs.iter().find(|(name, _)| name == workload).context("it was not run")?;
+        let (limit, ideal) = (row["limit_cycles"].parse::<f64>()?, row["tile_by_tile_cycles"].parse::<f64>()?);
+        rows.push(format!(
+            "`{workload}` | {cycles} | {without} | {limit} | {:.2} | {ideal} | {:.2}",
+            cycles / limit,
+            ideal / cycles
+        ));
+        leads.push(ideal / cycles);
+    }
+    let shapes = run("benches/shapes.toml")?.into_iter();
+    let shapes =
+        shapes.map(|(name, [cycles, without])| format!("`{name}` | {cycles} | {without} | {:.2}", without / cycles));
+
+    let ((mean, least), (reports, clock_mhz)) = (mean_and_least(&leads), routed(DRAM)?);
+    let [lut, ff, bram] = ["lut", "ff", "bram"].map(|key| number(&reports[0], key));
+    Ok(format!(
+        "The lead in cycles is **{mean:.2}** as a geometric mean, and {least:.2} at the least. The engine takes {lut} LUT4, {ff} flip-flops \
+        and {bram} block RAMs, and runs at {clock_mhz:.1} MHz (seeds: {}).\n\n{}\n{}",
+        each_clock(&reports),
+        table("Workload | Cycles | With `block = false` | Limit | ÷ limit | Tile by tile | Lead", rows),
+        table("Other shape | Cycles | With `block = false` | Gain", shapes),
+    ))
 }
