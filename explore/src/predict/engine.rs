@@ -83,7 +83,7 @@ impl<'a> Engine<'a> {
     pub fn finish(mut self) -> Prediction {
         while self.advance() {}
         debug_assert!(self.steps.is_empty() && self.exporter.walker.transfer(0).is_none(), "the models are deadlocked");
-        let last_event = self.finished.max(self.exporter.channel.responded.last());
+        let last_event = self.finished.max(self.exporter.finished());
         let cycles = last_event - FIRST_STEP + u64::from(self.setup.costs.job_overhead);
         Prediction {
             cycles: cycles.saturating_add(self.skipped_cycles),
@@ -127,7 +127,7 @@ impl<'a> Engine<'a> {
     }
 
     fn compute(&mut self) {
-        while let Some(step) = self.steps.pop_front_if(|step| self.setup.kernel_has_buffers(step, &self.tiles)) {
+        while let Some(step) = self.steps.pop_front_if(|step| step.has_buffers(&self.tiles)) {
             let (finished, busy_cycles) = match &mut self.compute {
                 Compute::Tiles(kernel) => {
                     kernel.take(&step, &mut self.tiles);

@@ -56,6 +56,10 @@ impl<'a> Exporter<'a> {
         }
     }
 
+    pub fn finished(&self) -> u64 {
+        self.channel.responded.last().max(self.last_uop + u64::from(self.costs.uop_to_read))
+    }
+
     /// When it first reads past `word` of the tile with this number.
     pub fn passes(&self, tile: u64, word: u64) -> Option<u64> {
         let reads = &Some(&self.followed[tile as usize % 2]).filter(|followed| followed.tile == tile)?.reads;
@@ -106,11 +110,11 @@ impl<'a> Exporter<'a> {
             followed.tile = tile;
             followed.reads.clear();
         }
-        // A row without words takes a cycle too.
+        // A tile outside its tensor is one blank row, which the realigner goes through all the same.
         while self.made < words.max(1) {
             let cycle = ready.max(self.last_uop + 1);
             self.last_uop = match mover.blocks {
-                _ if words == 0 => cycle,
+                _ if words == 0 => cycle + row.span / u64::from(self.setup.card.word_bytes),
                 Some(blocks) => self.take_slot(blocks, cycle)?,
                 None => self.take_credit(cycle)?,
             };

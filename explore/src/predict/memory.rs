@@ -18,6 +18,11 @@ impl Memory {
         if profile == Profile::LiteDram { Some(Self::LiteDram) } else { profile.timing().map(Self::Steady) }
     }
 
+    /// The same for the simulator.
+    pub fn profile(self) -> Profile {
+        self.timing().map_or(Profile::LiteDram, Profile::Described)
+    }
+
     pub(super) fn timing(self) -> Option<Timing> {
         match self {
             Self::Steady(timing) => Some(timing),

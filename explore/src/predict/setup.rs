@@ -6,7 +6,6 @@ use tilewright_model::{Card, Direction, MAX_RANK, Plan, Route};
 
 use super::history::History;
 use super::memory::Memory;
-use super::step::Step;
 
 /// The cycle in which each walker offers its first step. Events before the first count as in cycle 0, and this is late
 /// enough for those to hold nothing back.
@@ -51,14 +50,6 @@ impl<'a> Setup<'a> {
     pub fn block_tiles(&self, axis: usize) -> u32 {
         let is_along = self.card.blocks.is_some_and(|blocks| blocks.axis == axis);
         self.plan.blocks.as_ref().filter(|_| is_along).map_or(1, |blocks| blocks.tiles)
-    }
-
-    /// Whether it is known when the kernel gets each buffer that it needs for `step`.
-    pub fn kernel_has_buffers(&self, step: &Step, tiles: &[Handovers]) -> bool {
-        self.card.operands.iter().enumerate().all(|(operand, named)| match named.direction {
-            Direction::Input => !step.begins(named) || tiles[operand].produced.len() > tiles[operand].consumed.len(),
-            Direction::Output => !step.yields() || self.has_buffer(operand, tiles),
-        })
     }
 
     /// Whether it is known when the next tile of `operand` has a buffer.

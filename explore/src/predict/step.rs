@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use tilewright_model::{MAX_RANK, Operand, Shape};
+use tilewright_model::{Direction, MAX_RANK, Operand, Shape};
 
-use super::setup::Setup;
+use super::setup::{Handovers, Setup};
 
 #[derive(Clone, Copy)]
 pub(super) struct Step<'a> {
@@ -49,6 +49,14 @@ impl Step<'_> {
     /// The outer axes, in a design with strips.
     pub fn strip_axes(&self) -> Range<usize> {
         1..if self.setup.card.sweeps_strips { self.setup.card.rank() } else { 1 }
+    }
+
+    /// Whether it is known when the kernel gets each buffer that it needs.
+    pub fn has_buffers(&self, tiles: &[Handovers]) -> bool {
+        self.setup.card.operands.iter().enumerate().all(|(operand, named)| match named.direction {
+            Direction::Input => !self.begins(named) || tiles[operand].produced.len() > tiles[operand].consumed.len(),
+            Direction::Output => !self.yields() || self.setup.has_buffer(operand, tiles),
+        })
     }
 
     /// Whether the step before had another tile of `operand`.
