@@ -16,7 +16,7 @@ const RAW_ROW_BYTES: u64 = 16;
 const MOST_QUEUED_ROWS: u64 = 1 << 14;
 
 /// What the bus moves at a time: `tiling.block`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Block {
     /// What Tilewright chooses.
     #[default]

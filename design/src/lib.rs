@@ -47,6 +47,7 @@ pub use kernel::{
 pub use names::is_verilog_keyword;
 pub use operand::{Attachment, Partition};
 use serde::Deserialize;
+pub use strips::chosen_strip;
 pub use tilewright_eda::Port;
 use tilewright_model::{Card, Direction, Scheme};
 pub use tiling::Tiling;

@@ -19,7 +19,8 @@ const ALIGNMENT_BYTES: u32 = 64;
 /// On the axes that cost no RAM. A longer job warms up again this often.
 const HEIGHT: u32 = 1 << 15;
 
-pub(crate) fn chosen_strip(card: &Card) -> Shape {
+/// The size of the strips of a design that has those, unless `tiling.block` states another.
+pub fn chosen_strip(card: &Card) -> Shape {
     let halo = |axis| card.operands.iter().map(|operand| operand.halo.total(axis)).max().unwrap_or(0);
     let outermost_halo = (0..card.rank()).rfind(|&axis| halo(axis) > 0).unwrap_or(0);
     let element_bytes =

@@ -175,3 +175,23 @@ fn a_tiling_is_written_into_the_file_and_nothing_else_changes() {
     assert_eq!(written, expected.replace("[kernel]", "order = [\"y\", \"x\"]\r\n[kernel]"));
     assert_eq!(written.parse::<Design>().unwrap(), design.with_tiling(tiling).unwrap());
 }
+
+#[test]
+fn a_block_is_written_into_the_file_in_place_of_any_other() {
+    let blocks = ["", "block = false", "block = { x = 128 } # Wide.", "block = { x = 128, y = 32 }", "block.x = 128"];
+    let strips = GOOD.replace("tile = { x = 64, y = 32 }", "axes = ['x', 'y']");
+    for (text, block) in [GOOD, &strips].into_iter().flat_map(|text| blocks.map(|block| (text, block))) {
+        let text = text.replace("[kernel]", &format!("{block}\n[kernel]"));
+        let design: Design = text.parse().unwrap();
+        for block in [Block::Off, Block::Chosen, Block::Elements(256)] {
+            let mut tiling = Tiling { block, ..design.tiling() };
+            if design.card.sweeps_strips {
+                tiling.tile = crate::chosen_strip(&design.card);
+                tiling.tile[0] = if block == Block::Elements(256) { 256 } else { tiling.tile[0] };
+            }
+            let written = tiling.written_into(&text, &design.card).unwrap();
+            assert_eq!(written.parse::<Design>().unwrap(), design.with_tiling(tiling).unwrap(), "{written}");
+            assert_eq!(written.contains("# Wide."), text.contains("# Wide."));
+        }
+    }
+}

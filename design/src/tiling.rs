@@ -6,7 +6,7 @@ use std::fmt::Display;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use tilewright_model::{Axis, Card, Direction, MAX_BUFFER_BYTES, MAX_RANK, Order, Scheme, Shape};
-use toml_edit::{Array, DocumentMut, Item, TomlError, Value};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, TomlError, Value};
 
 use crate::blocks::{Block, block_axis};
 use crate::error::{Invalid, in_range, list};
@@ -14,7 +14,7 @@ use crate::names;
 use crate::strips::chosen_strip;
 
 /// The choices of `[tiling]` that change a job's speed and not its result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tiling {
     /// The tile.
     pub tile: Shape,
@@ -165,6 +165,7 @@ impl TilingTable {
                     return refuse(format!("{size} is no multiple of {multiple} (tiling.multiple)"));
                 }
                 card.axes[index].tile = size;
+                block = Block::Elements(card.axes[0].tile);
             } else if size < tile {
                 return refuse(format!("{size} is less than the tile's {tile}, and a block is made of whole tiles"));
             } else if index == along {
@@ -198,9 +199,12 @@ impl Tiling {
     pub fn written_into(self, text: &str, card: &Card) -> Result<String, TomlError> {
         let mut file: DocumentMut = text.parse()?;
         let table = &mut file["tiling"];
-        for (axis, size) in card.axes.iter().zip(*self.tile).filter(|(axis, size)| axis.tile != *size) {
-            set(&mut table["tile"][&axis.name], i64::from(size).into());
+        for (axis, size) in card.axes.iter().zip(*self.tile) {
+            if axis.tile != size && !card.sweeps_strips {
+                set(&mut table["tile"][&axis.name], i64::from(size).into());
+            }
         }
+        self.write_block(table, card);
         if self.scheme != card.scheme || table.get("scheme").is_some() {
             set(&mut table["scheme"], self.scheme.name().into());
         }
@@ -210,6 +214,31 @@ impl Tiling {
         }
         let edited = file.to_string();
         Ok(if text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited })
+    }
+
+    fn write_block(self, table: &mut Item, card: &Card) {
+        let (along, strip) = (block_axis(&Card { order: self.order, ..card.clone() }), chosen_strip(card));
+        let stated = |axis: usize| match self.block {
+            Block::Off => None,
+            Block::Elements(_) if card.sweeps_strips && axis == 0 => Some(self.tile[0]),
+            _ if card.sweeps_strips => Some(self.tile[axis]).filter(|&size| size != strip[axis]),
+            Block::Elements(size) if axis == along => Some(size),
+            _ => None,
+        };
+        let sizes = card.axes.iter().enumerate().filter_map(|(axis, named)| Some((&named.name, stated(axis)?.into())));
+        let (sizes, old) = (Vec::<(_, i64)>::from_iter(sizes), table.get("block"));
+        let has_these_axes = old
+            .and_then(Item::as_table_like)
+            .is_some_and(|old| old.len() == sizes.len() && sizes.iter().all(|(name, _)| old.contains_key(name)));
+        if self.block == Block::Off {
+            set(&mut table["block"], false.into());
+        } else if has_these_axes {
+            sizes.into_iter().for_each(|(name, size)| set(&mut table["block"][name], size.into()));
+        } else if !sizes.is_empty() {
+            set(&mut table["block"], InlineTable::from_iter(sizes).into());
+        } else if old.is_some() {
+            set(&mut table["block"], true.into());
+        }
     }
 }
 

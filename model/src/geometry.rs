@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub const MAX_RANK: usize = 8;
 
 /// One value for each axis, the contiguous one first. Axes that are left out hold `OMITTED`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PerAxis<T, const OMITTED: u8>([T; MAX_RANK]);
 
 /// A size in elements.
@@ -112,7 +112,7 @@ impl Halo {
 }
 
 /// A loop nest over the axes, innermost first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Order([u8; MAX_RANK]);
 
 impl Order {

@@ -1,29 +1,31 @@
-//! The search for the tile, scheme and loop order that do a job soonest.
+//! The search for the tile, scheme, loop order and block that do a job soonest.
 
+mod blocks;
+mod candidate;
+mod search;
 mod trial;
 
+pub use blocks::{BlockSize, first_within, smaller_designs};
+pub use candidate::{Candidate, frontier};
 use itertools::Itertools;
 use rayon::prelude::*;
-use tilewright_design::{Design, Tiling};
-use tilewright_model::{Axis, Job, Order, Scheme, Shape};
+use tilewright_design::{Block, Design, Tiling, chosen_strip};
+use tilewright_model::{Axis, Job, Scheme, Shape};
 use tilewright_sim::SimError;
 pub use trial::Trial;
 
-use crate::predict::{Prediction, Predictor};
+use self::candidate::ranked;
+use self::search::Search;
+use crate::predict::Predictor;
 
 /// More tiles than this are thinned out, so that a search takes seconds.
 const MOST_TILES: usize = 400;
-
-/// One way to tile a job, with what it will cost.
-#[derive(Clone, Copy, Debug)]
-pub struct Candidate {
-    /// What the design file would say.
-    pub tiling: Tiling,
-    /// As [`Predictor::block_rams`] counts them.
-    pub block_rams: u64,
-    /// What the job will take.
-    pub prediction: Prediction,
-}
+/// More tiles than this are first tried with one scheme and order.
+const MOST_UNSCREENED_TILES: usize = 32;
+/// A tile of fewer words saves no block RAM, and is slow. It does not pass the screening.
+const LEAST_SCREENED_WORDS: u64 = 64;
+/// So many of the fastest candidates go on to the next round, and so do those on the frontier.
+const FASTEST_KEPT: usize = 12;
 
 /// The tilings to choose among.
 #[derive(Clone, Debug)]
@@ -32,68 +34,95 @@ pub struct Space {
     pub sizes: Vec<Vec<u32>>,
     /// The schemes.
     pub schemes: Vec<Scheme>,
+    /// Whether to try other blocks than the design's.
+    pub varies_block: bool,
 }
 
 impl Space {
-    /// All schemes, and a ladder of sizes up to `extent` on each axis where the kernel takes any.
+    /// All schemes, and a ladder of sizes up to `extent` on each axis where the kernel takes any. Of strips, only the
+    /// width is open.
     pub fn of(design: &Design, extent: Shape) -> Self {
         let sizes = |rungs: usize| {
             let axes = design.card.axes.iter().enumerate();
             Vec::from_iter(axes.map(|(axis, named)| {
-                if design.keeps_tile_on(axis) { vec![named.tile] } else { ladder(named, extent[axis], rungs) }
+                match design.card.sweeps_strips {
+                    is_strip if design.keeps_tile_on(axis) || (is_strip && axis > 0) => vec![named.tile],
+                    true => ladder(named, extent[0], rungs)
+                        .into_iter()
+                        .chain([chosen_strip(&design.card)[0]])
+                        .unique()
+                        .collect(),
+                    false => ladder(named, extent[axis], rungs),
+                }
             }))
         };
         let ladders = [4, 2, 1, 0].map(sizes);
         let is_small = |sizes: &&Vec<Vec<u32>>| sizes.iter().map(Vec::len).fold(1, usize::saturating_mul) <= MOST_TILES;
-        Self { sizes: ladders.iter().find(is_small).unwrap_or(&ladders[3]).clone(), schemes: Scheme::ALL.into() }
+        let schemes = if design.card.sweeps_strips { vec![design.card.scheme] } else { Scheme::ALL.into() };
+        Self { sizes: ladders.iter().find(is_small).unwrap_or(&ladders[3]).clone(), schemes, varies_block: true }
     }
 
-    /// Each tiling that the design and `job` allow within `budget` block RAMs, the fastest first.
+    /// Tilings that the design and `job` allow within `budget` block RAMs, the fastest first.
     /// Of two that are within a thousandth of each other, the one with less RAM counts as faster.
     pub fn search(&self, predictor: &Predictor, job: &Job, budget: u64) -> Result<Vec<Candidate>, SimError> {
-        let tiles = self.sizes.iter().multi_cartesian_product();
-        let tiles = tiles.map(|sizes| Shape::from_fn(|axis| sizes.get(axis).map_or(1, |size| **size)));
-        let order = predictor.design().card.order;
-        let tilings = Vec::from_iter(tiles.cartesian_product(&self.schemes).map(|(tile, &scheme)| Tiling {
-            tile,
-            scheme,
-            order,
-            block: predictor.design().tiling().block,
-        }));
-        let found = tilings.into_par_iter().map(|tiling| in_each_order(predictor, job, tiling, budget));
-        let mut candidates = found.collect::<Result<Vec<_>, _>>()?.concat();
-        let best = candidates.iter().map(|candidate| candidate.prediction.cycles).min().unwrap_or(0);
-        candidates.sort_by_key(|candidate| {
-            let cycles = candidate.prediction.cycles;
-            (cycles.max(best.saturating_add(best / 1000)), candidate.block_rams, cycles)
-        });
-        Ok(candidates)
-    }
-}
+        let (design, search) = (predictor.design(), Search { predictor, job, budget, varies_block: self.varies_block });
+        let (own, tiles) = (design.tiling(), self.sizes.iter().multi_cartesian_product());
+        let all = Vec::from_iter(tiles.map(|sizes| Shape::from_fn(|axis| sizes.get(axis).map_or(1, |size| **size))));
+        let is_large = all.len() > MOST_UNSCREENED_TILES && !design.card.sweeps_strips;
+        let screen = |like: Tiling| {
+            let tilings = all.iter().map(|&tile| Tiling { tile, ..like });
+            of_each(tilings.filter(|&tiling| is_large && is_sizable(design, tiling)), |tiling| {
+                search.with_usual_blocks(tiling)
+            })
+        };
 
-/// None if `tiling` is illegal or takes too much RAM.
-fn in_each_order(predictor: &Predictor, job: &Job, tiling: Tiling, budget: u64) -> Result<Vec<Candidate>, SimError> {
-    let Ok(design) = predictor.design().with_tiling(tiling) else { return Ok(Vec::new()) };
-    let Ok(plan) = job.plan(&design.card) else { return Ok(Vec::new()) };
-    let predictor = Predictor::new(&design, predictor.kernel, predictor.memory)?;
-    let block_rams = predictor.block_rams();
-    let candidates = orders(tiling.order, plan.tiler.grid()).filter(|_| block_rams <= budget).filter_map(|order| {
-        let plan = Job { order: Some(order), ..job.clone() }.plan(&design.card).ok()?;
-        let prediction = predictor.predict(&plan);
-        Some(Candidate { tiling: Tiling { order, ..tiling }, block_rams, prediction })
-    });
-    Ok(candidates.collect())
-}
+        // The scheme with the fewest buffers leaves out no tile that another could afford.
+        let scheme = Scheme::ALL.into_iter().find(|scheme| self.schemes.contains(scheme)).unwrap_or(own.scheme);
+        let screened = screen(Tiling { scheme, ..own })?;
+        let kept = Vec::from_iter(promising(&screened).map(|tiling| tiling.tile).chain([own.tile]));
+        let tiles = all.iter().filter(|tile| screened.is_empty() || kept.contains(tile));
+        let tilings = tiles.cartesian_product(&self.schemes).map(|(&tile, &scheme)| Tiling { tile, scheme, ..own });
+        let mut found = of_each(tilings.flat_map(|tiling| search.in_each_order(tiling)), |tiling| {
+            search.with_usual_blocks(tiling)
+        })?;
 
-/// Those of `candidates`, which are the fastest first, that no other beats in both RAM and time.
-pub fn frontier(candidates: &[Candidate]) -> Vec<Candidate> {
-    let mut frontier = Vec::<Candidate>::new();
-    for candidate in candidates {
-        if frontier.last().is_none_or(|faster| candidate.block_rams < faster.block_rams) {
-            frontier.push(*candidate);
+        // Another scheme or order has another best tile.
+        if let Some(best) =
+            found.first().map(|best| best.tiling).filter(|best| (best.scheme, best.order) != (scheme, own.order))
+        {
+            found.extend(screen(Tiling { block: own.block, ..best })?);
         }
+        found = ranked([found, screened].concat());
+        if self.varies_block && !design.card.sweeps_strips {
+            let without_block = |tiling| Tiling { block: Block::Off, ..tiling };
+            let now = found.iter().map(|candidate| candidate.tiling).filter(|&tiling| tiling == without_block(own));
+            let tilings = promising(&found).chain(now).map(without_block).unique();
+            found.extend(of_each(tilings, |tiling| search.with_sizes_of_block(tiling))?);
+        }
+        Ok(ranked(found))
     }
-    frontier
+}
+
+/// What `find` gives for all of `tilings`, the fastest first.
+fn of_each(
+    tilings: impl Iterator<Item = Tiling>,
+    find: impl Fn(Tiling) -> Result<Vec<Candidate>, SimError> + Send + Sync,
+) -> Result<Vec<Candidate>, SimError> {
+    Ok(ranked(Vec::from_iter(tilings).into_par_iter().map(find).collect::<Result<Vec<_>, _>>()?.concat()))
+}
+
+fn is_sizable(design: &Design, tiling: Tiling) -> bool {
+    design.with_tiling(Tiling { block: Block::Off, ..tiling }).is_ok_and(|Design { card, .. }| {
+        card.operands.iter().any(|operand| card.buffer_words(operand) >= LEAST_SCREENED_WORDS)
+    })
+}
+
+/// What goes on to the next round, of `candidates` that are the fastest first. A scheme with more buffers may afford
+/// only a tile without blocks, so those have a frontier of their own.
+fn promising(candidates: &[Candidate]) -> impl Iterator<Item = Tiling> {
+    let plain = Vec::from_iter(candidates.iter().copied().filter(|candidate| candidate.tiling.block == Block::Off));
+    let fastest = candidates.iter().copied().take(FASTEST_KEPT);
+    fastest.chain(frontier(candidates)).chain(frontier(&plain)).map(|candidate| candidate.tiling)
 }
 
 /// The design's own size, and `rungs` sizes in each doubling, or with none the powers of four.
@@ -106,12 +135,4 @@ fn ladder(axis: &Axis, extent: u32, rungs: usize) -> Vec<u32> {
     });
     let legal = sizes.map(|size| size.clamp(1, extent.max(1)).next_multiple_of(axis.multiple));
     legal.chain([axis.tile]).sorted().dedup().collect()
-}
-
-/// `usual`, and each order that moves one of its axes innermost. Axes that one tile spans make no difference.
-fn orders(usual: Order, grid: Shape) -> impl Iterator<Item = Order> {
-    let moved = usual.axes().filter(move |&axis| grid[axis] > 1).skip(1).filter_map(move |inner| {
-        Order::new(&Vec::from_iter([inner].into_iter().chain(usual.axes().filter(|&axis| axis != inner))))
-    });
-    [usual].into_iter().chain(moved)
 }

@@ -1,0 +1,38 @@
+//! What a search finds, and how that is ranked.
+
+use itertools::Itertools;
+use tilewright_design::Tiling;
+
+use crate::predict::Prediction;
+
+/// One way to tile a job, with what it will cost.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate {
+    /// What the design file would say.
+    pub tiling: Tiling,
+    /// As [`Predictor::block_rams`] counts them.
+    pub block_rams: u64,
+    /// What the job will take.
+    pub prediction: Prediction,
+}
+
+/// The fastest first, each once.
+pub(super) fn ranked(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+    let best = candidates.iter().map(|candidate| candidate.prediction.cycles).min().unwrap_or(0);
+    candidates.sort_by_key(|candidate| {
+        let cycles = candidate.prediction.cycles;
+        (cycles.max(best.saturating_add(best / 1000)), candidate.block_rams, cycles)
+    });
+    candidates.into_iter().unique_by(|candidate| candidate.tiling).collect()
+}
+
+/// Those of `candidates`, which are the fastest first, that no other beats in both RAM and time.
+pub fn frontier(candidates: &[Candidate]) -> Vec<Candidate> {
+    let mut frontier = Vec::<Candidate>::new();
+    for candidate in candidates {
+        if frontier.last().is_none_or(|faster| candidate.block_rams < faster.block_rams) {
+            frontier.push(*candidate);
+        }
+    }
+    frontier
+}
