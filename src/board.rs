@@ -6,13 +6,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, include_dir};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use tilewright_design::{BoardBus, Design};
 use tilewright_eda::Area;
+use tilewright_sim::Profile;
 use toml::{Table, Value};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/constraints");
 const FILE: &str = "board.toml";
+/// What Yosys counts in a LiteX system around the engine.
+const LITEX_BLOCK_RAMS: u64 = 2;
 
 pub struct Board {
     pub path: PathBuf,
@@ -28,10 +31,17 @@ pub struct Facts {
     pub part: String,
     pub capacity: Area,
     pub bus: BoardBus,
+    /// The simulated memory that stands in for its own.
+    #[serde(default, deserialize_with = "profile")]
+    memory: Option<Profile>,
     /// The commands that load the bitstream.
     pub load: Vec<String>,
     pub litex: Option<Litex>,
     pub vivado: Option<Vivado>,
+}
+
+fn profile<'a, D: Deserializer<'a>>(text: D) -> Result<Option<Profile>, D::Error> {
+    String::deserialize(text)?.parse().map(Some).map_err(serde::de::Error::custom)
 }
 
 #[derive(Deserialize, Serialize)]
@@ -98,6 +108,20 @@ impl Board {
             litex.check(&facts.bus).with_context(|| path.display().to_string())?;
         }
         Ok(Self { path, facts, files })
+    }
+
+    /// The simulated memory that stands in for its own. A file that names none gets what its kind of board has.
+    pub fn memory(&self) -> Profile {
+        self.facts.memory.unwrap_or(match &self.facts.vivado {
+            None => Profile::LiteDram,
+            Some(vivado) if vivado.has_pcie_bridge => Profile::Pcie,
+            Some(_) => Profile::Ddr,
+        })
+    }
+
+    /// Those that its system leaves to the engine and the kernel.
+    pub fn free_block_rams(&self) -> u64 {
+        self.facts.capacity.bram.saturating_sub(if self.facts.litex.is_some() { LITEX_BLOCK_RAMS } else { 0 })
     }
 
     /// Returns the board's table on top of that of the built-in board that it is `like`.

@@ -11,6 +11,7 @@ mod output_folder;
 mod own_files;
 mod progress;
 mod run_report;
+mod target;
 mod tensor_file;
 
 use std::io::{self, Write};

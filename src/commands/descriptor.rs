@@ -8,6 +8,7 @@ use tilewright_model::{Element, Number, descriptor, map};
 use super::Report;
 use crate::arguments::{DesignArguments, Named, by_name};
 use crate::job_files::{JobArguments, JobFiles};
+use crate::target::TargetArguments;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -15,13 +16,15 @@ pub struct Arguments {
     design: DesignArguments,
     #[command(flatten)]
     job: JobArguments,
+    #[command(flatten)]
+    target: TargetArguments,
     /// The bus address of an operand's dense tensor
     #[arg(long = "at", value_name = "NAME=ADDRESS")]
     addresses: Vec<Named<Number>>,
 }
 
 pub fn descriptor(arguments: &Arguments) -> Result<Report> {
-    let card = &arguments.design.load()?.card;
+    let card = &arguments.target.suit(arguments.design.load()?)?.design.card;
     let mut job = JobFiles::read(card, &arguments.job)?.job()?;
     let names = Vec::from_iter(card.operands.iter().map(|operand| operand.name.as_str()));
     let addresses = by_name("--at", &arguments.addresses, &names)?;

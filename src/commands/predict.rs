@@ -2,14 +2,13 @@
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use tilewright_design::Design;
-use tilewright_explore::predict::{Predictor, kernel_cycles};
-use tilewright_sim::{Options, Profile};
+use tilewright_explore::predict::{Memory, Predictor, kernel_cycles};
 
 use super::Report;
-use crate::arguments::DesignArguments;
+use crate::arguments::{DesignArguments, options};
 use crate::job_files::{JobArguments, JobFiles};
 use crate::measured::percent;
+use crate::target::{Target, TargetArguments, block_json, describe_block};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,32 +16,32 @@ pub struct Arguments {
     pub design: DesignArguments,
     #[command(flatten)]
     pub job: JobArguments,
-    /// The memory: near, ddr, pcie, or latency=N,open_bursts=N,burst_cycles=N
-    #[arg(long, default_value_t = Options::default().memory)]
-    pub memory: Profile,
+    #[command(flatten)]
+    target: TargetArguments,
 }
 
 impl Arguments {
-    pub fn options(&self) -> Options {
-        crate::arguments::options(self.memory)
-    }
-
-    /// Also returns a note, if the kernel had to be measured.
-    pub fn predictor<'a>(&self, design: &'a Design) -> Result<(Predictor<'a>, Option<String>)> {
-        let memory = self
-            .memory
-            .timing()
-            .with_context(|| format!("--memory {}: it has no steady timing; `run` simulates it", self.memory))?;
-        let (kernel, is_measured) = kernel_cycles(design, &self.options()).context("cannot time the kernel")?;
-        let note = format!("The kernel was timed in simulation. To save that, add to [kernel]: cycles = {kernel}");
-        Ok((Predictor::new(design, kernel, memory)?, is_measured.then_some(note)))
+    /// The design as `run` would simulate it.
+    pub fn target(&self) -> Result<Target> {
+        let target = self.target.suit(self.design.load_with_kernel()?)?;
+        Ok(Target { design: target.memory.suit(target.design), ..target })
     }
 }
 
+/// Also returns a note, if the kernel had to be measured.
+pub fn predictor(Target { design, memory, .. }: &Target) -> Result<(Predictor<'_>, Option<String>)> {
+    let predicted =
+        Memory::of(*memory).with_context(|| format!("--memory {memory}: its timing is random; `run` simulates it"))?;
+    let (kernel, is_measured) = kernel_cycles(design, &options(*memory)).context("cannot time the kernel")?;
+    let note = format!("The kernel was timed in simulation. To save that, add to [kernel]: cycles = {kernel}");
+    Ok((Predictor::new(design, kernel, predicted)?, is_measured.then_some(note)))
+}
+
 pub fn predict(arguments: &Arguments) -> Result<Report> {
-    let design = arguments.design.load_with_kernel()?;
-    let plan = JobFiles::read(&design.card, &arguments.job)?.with_any_params().job()?.plan(&design.card)?;
-    let (predictor, note) = arguments.predictor(&design)?;
+    let target = arguments.target()?;
+    let (design, card) = (&target.design, &target.design.card);
+    let plan = JobFiles::read(card, &arguments.job)?.with_any_params().job()?.plan(card)?;
+    let (predictor, note) = predictor(&target)?;
     let (prediction, bottleneck, block_rams) =
         (predictor.predict(&plan), predictor.bottleneck(&plan), predictor.block_rams());
     let (cycles, tiles, clock_mhz) = (prediction.cycles, plan.tiler.count(), design.bus.clock_mhz);
@@ -50,8 +49,10 @@ pub fn predict(arguments: &Arguments) -> Result<Report> {
     let jobs_a_second = 1e6 * clock_mhz / cycles.max(1) as f64;
 
     let traffic = |beats: u64| format!("{beats} beats, {} of the bus", percent(beats, cycles));
+    let turns = if plan.takes_turns { "; reads and writes take turns" } else { "" };
     let lines = [
-        format!("{}: {tiles} tiles, {}, {}", design.card.name, design.card.scheme, arguments.memory.description()),
+        format!("{}: {tiles} tiles, {}, {}", card.name, card.scheme, target.memory.description()),
+        format!("bus         {}{turns}", describe_block(card)),
         format!("cycles      {cycles}, {jobs_a_second:.1} jobs a second at {clock_mhz} MHz"),
         format!("read        {}", traffic(prediction.read_beats)),
         format!("written     {}", traffic(prediction.write_beats)),
@@ -67,6 +68,11 @@ pub fn predict(arguments: &Arguments) -> Result<Report> {
         "jobs_per_second": jobs_a_second,
         "bram": block_rams,
         "bottleneck": bottleneck.to_string(),
+        "block": block_json(card),
+        "block_tiles": plan.blocks.as_ref().map_or(1, |blocks| blocks.tiles),
+        "block_is_shrunk": target.is_shrunk,
+        "takes_turns": plan.takes_turns,
+        "memory": target.memory.to_string(),
     });
-    Ok(Report::new(lines.into_iter().chain(note).collect(), json))
+    Ok(Report::new(lines.into_iter().chain(target.notes.clone()).chain(note).collect(), json))
 }

@@ -16,6 +16,7 @@ use crate::measured::Measured;
 use crate::output_file::OutputFile;
 use crate::own_files::OwnFiles;
 use crate::run_report::{Picture, RunReport};
+use crate::target::TargetArguments;
 use crate::{progress, tensor_file};
 
 #[derive(clap::Args)]
@@ -33,9 +34,8 @@ pub struct Arguments {
     /// On a card, the seconds that one tile may take
     #[arg(long, value_name = "SECONDS", default_value_t = 10)]
     timeout: u64,
-    /// The simulated memory: near, ddr, pcie, litedram, hostile, or latency=N,open_bursts=N,burst_cycles=N; by default ddr
-    #[arg(long)]
-    memory: Option<Profile>,
+    #[command(flatten)]
+    target: TargetArguments,
     /// Write the job's timeline to this file, which Perfetto opens
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -59,9 +59,13 @@ struct Target {
 
 pub fn run(arguments: &Arguments) -> Result<Report> {
     let expected = (arguments.device != SIMULATOR).then(|| arguments.design.load_expected_card()).transpose()?;
-    let design = expected
-        .as_ref()
-        .map_or_else(|| arguments.design.load_with_kernel(), |expected| Ok(expected.design.clone()))?;
+    let (design, memory, notes) = match &expected {
+        Some(expected) => (expected.design.clone(), Options::default().memory, Vec::new()),
+        None => {
+            let target = arguments.target.suit(arguments.design.load_with_kernel()?)?;
+            (target.design, target.memory, target.notes)
+        }
+    };
     check_destinations(&design, arguments)?;
     let (card, mut files) = (&design.card, JobFiles::read(&design.card, &arguments.job)?);
     let output_paths = plan_outputs(card, &mut files, arguments)?;
@@ -76,7 +80,7 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
 
     let Target { device, simulator, wave, place } = match &expected {
         Some(expected) => open_card(expected, arguments)?,
-        None => open_simulator(&design, arguments)?,
+        None => open_simulator(&design, memory, arguments)?,
     };
     let card = &device.card().clone();
     let (job, outputs) = Array::job(&device, &arrays, files.params, None)?;
@@ -101,11 +105,10 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
     drafts.extend(trace.map(|file| file.filled(|writer| report.write_trace(writer))).transpose()?);
     drafts.extend(page.map(|file| file.filled(|writer| report.write_page(writer, &pictures))).transpose()?);
     drafts.into_iter().try_for_each(OutputFile::commit)?;
-    Ok(Report::new(report.lines(), measured.json()))
+    Ok(Report::new([report.lines(), notes].concat(), measured.json()))
 }
 
-fn open_simulator(design: &Design, arguments: &Arguments) -> Result<Target> {
-    let memory = arguments.memory.unwrap_or(Options::default().memory);
+fn open_simulator(design: &Design, memory: Profile, arguments: &Arguments) -> Result<Target> {
     let (options, wave) = arguments.sim.options(memory)?;
     let records_timeline = arguments.trace.is_some() || arguments.report.is_some();
     let simulator = Simulator::new(design, &Options { records_timeline, ..options })?;
@@ -115,7 +118,8 @@ fn open_simulator(design: &Design, arguments: &Arguments) -> Result<Target> {
 
 fn open_card(expected: &ExpectedCard, arguments: &Arguments) -> Result<Target> {
     let flags = [
-        ("--memory", arguments.memory.is_some()),
+        ("--memory", arguments.target.memory.is_some()),
+        ("--board", arguments.target.board.is_some()),
         ("--trace", arguments.trace.is_some()),
         ("--wave", arguments.sim.wave.is_some()),
     ];

@@ -4,15 +4,17 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use tilewright_design::{Design, Tiling};
+use tilewright_design::{Block, Design, Tiling};
 use tilewright_explore::predict::block_rams;
 use tilewright_explore::tune::{Candidate, Space, Trial, frontier};
 use tilewright_model::{Card, Job};
 
 use super::{Report, predict};
+use crate::arguments::options;
 use crate::job_files::JobFiles;
 use crate::output_file::OutputFile;
 use crate::progress;
+use crate::target::{block_json, describe_block};
 
 #[derive(clap::Args)]
 #[group(id = "tuning")]
@@ -31,24 +33,26 @@ pub struct Arguments {
 }
 
 pub fn tune(arguments: &Arguments) -> Result<Report> {
-    let (path, design) = (&arguments.job.design.design, arguments.job.design.load_with_kernel()?);
+    let (path, target) = (&arguments.job.design.design, arguments.job.target()?);
+    let design = &target.design;
     let draft = arguments.write.then(|| OutputFile::create(path)).transpose()?;
     let (card, files) = (&design.card, JobFiles::read(&design.card, &arguments.job.job)?.with_any_params());
     let job = Job { tile: None, ..files.job()? };
-    let (plan, budget) = (job.plan(card)?, arguments.brams.map_or_else(|| block_rams(&design), Ok)?);
+    let (plan, budget) = (job.plan(card)?, arguments.brams.map_or_else(|| block_rams(design), Ok)?);
+    let budget = budget.min(target.block_rams.unwrap_or(u64::MAX));
     ensure!(plan.tiler.count() > 0, "the job is empty");
     Trial::ensure_memory(&files.headers()?)?;
 
-    let mut space = Space::of(&design, plan.region.shape);
+    let mut space = Space::of(design, plan.region.shape);
     for (sizes, given) in space.sizes.iter_mut().zip(files.tile) {
         *sizes = given.map_or(sizes.clone(), |size| vec![size]);
     }
     space.schemes.retain(|&scheme| arguments.job.design.scheme.is_none_or(|given| given == scheme));
-    let (predictor, note) = arguments.job.predictor(&design)?;
+    let (predictor, note) = predict::predictor(&target)?;
     let candidates = space.search(&predictor, &job, budget)?;
     ensure!(!candidates.is_empty(), "no legal tiling fits in {budget} block RAMs; allow more with --brams");
 
-    let trial = Trial::new(&design, files.headers()?, &files.arrays, &files.params, &arguments.job.options())?;
+    let trial = Trial::new(design, files.headers()?, &files.arrays, &files.params, &options(target.memory))?;
     let bar = progress::bar(arguments.confirm.into(), "confirmed");
     let confirmed = trial.confirm(&candidates, arguments.confirm.into(), || bar.inc(1));
     bar.finish_and_clear();
@@ -61,12 +65,12 @@ pub fn tune(arguments: &Arguments) -> Result<Report> {
 
     let mut shown = frontier(&candidates);
     shown.extend(confirmed.iter().map(|(candidate, _)| *candidate));
-    shown.sort_by_key(|candidate| {
-        (candidate.block_rams, !candidate.prediction.cycles, describe(card, candidate.tiling))
+    shown.sort_by_cached_key(|candidate| {
+        (candidate.block_rams, !candidate.prediction.cycles, describe(design, candidate.tiling))
     });
     shown.dedup_by_key(|candidate| candidate.tiling);
     let mut lines = vec![
-        format!("{} tilings fit in {budget} block RAMs, on {} memory.", candidates.len(), arguments.job.memory),
+        format!("{} tilings fit in {budget} block RAMs, on {}.", candidates.len(), target.memory.description()),
         format!("{:>10} {:>12} {:>12}  tiling", "block RAMs", "predicted", "simulated"),
     ];
     lines.extend(shown.iter().map(|candidate| {
@@ -76,24 +80,28 @@ pub fn tune(arguments: &Arguments) -> Result<Report> {
             Some(Err(problem)) => ("failed".into(), format!(": {problem}")),
             None => Default::default(),
         };
-        format!("{block_rams:>10} {:>12} {cycles:>12}  {}{problem}", prediction.cycles, describe(card, *tiling))
+        format!("{block_rams:>10} {:>12} {cycles:>12}  {}{problem}", prediction.cycles, describe(design, *tiling))
     }));
     lines.push(format!(
         "Now:  {} cycles in {} block RAMs, {}",
         trial.cycles,
-        block_rams(&design)?,
-        describe(card, design.tiling())
+        block_rams(design)?,
+        describe(design, design.tiling())
     ));
     let rows = Vec::from_iter(
-        shown.iter().map(|row| to_json(card, row, simulated(row).and_then(|cycles| cycles.clone().ok()))),
+        shown.iter().map(|row| to_json(design, row, simulated(row).and_then(|cycles| cycles.clone().ok()))),
     );
 
     let Some((cycles, winner)) = winner else {
         let failure = Some("none of the best tilings gave the design's own results; pin an axis with --tile".into());
         return Ok(Report { lines, json: json!({ "candidates": rows }), failure });
     };
-    lines.push(format!("Best: {cycles} cycles in {} block RAMs, {}", winner.block_rams, describe(card, winner.tiling)));
-    lines.extend(note);
+    lines.push(format!(
+        "Best: {cycles} cycles in {} block RAMs, {}",
+        winner.block_rams,
+        describe(design, winner.tiling)
+    ));
+    lines.extend(target.notes.iter().cloned().chain(note));
     if let Some(draft) = draft {
         let text =
             winner.tiling.written_into(&fs::read_to_string(path)?, card).with_context(|| path.display().to_string())?;
@@ -101,7 +109,7 @@ pub fn tune(arguments: &Arguments) -> Result<Report> {
         draft.filled(|file| Ok(file.write_all(text.as_bytes())?))?.commit()?;
         lines.push(format!("Wrote it into {}.", path.display()));
     }
-    let json = json!({ "best": to_json(card, winner, Some(cycles)), "cycles_now": trial.cycles, "candidates": rows });
+    let json = json!({ "best": to_json(design, winner, Some(cycles)), "cycles_now": trial.cycles, "candidates": rows });
     Ok(Report::new(lines, json))
 }
 
@@ -109,17 +117,30 @@ fn order(card: &Card, tiling: Tiling) -> Vec<&str> {
     tiling.order.axes().take(card.rank()).map(|axis| card.axes[axis].name.as_str()).collect()
 }
 
-fn describe(card: &Card, tiling: Tiling) -> String {
-    let sizes = Vec::from_iter(card.axes.iter().zip(*tiling.tile).map(|(axis, size)| format!("{}={size}", axis.name)));
-    format!("{} {}, order {}", tiling.scheme, sizes.join(","), order(card, tiling).join(","))
+/// The card that `design` would have with a `tiling` that the search has found legal.
+fn tiled(design: &Design, tiling: Tiling) -> Card {
+    design.with_tiling(tiling).expect("the tiling is legal").card
 }
 
-fn to_json(card: &Card, candidate: &Candidate, simulated: Option<u64>) -> Value {
+fn describe(design: &Design, tiling: Tiling) -> String {
+    let card = &tiled(design, tiling);
+    let (order, block) = (order(card, tiling).join(","), describe_block(card));
+    if card.sweeps_strips {
+        return format!("{block}, order {order}");
+    }
+    let sizes = Vec::from_iter(card.axes.iter().map(|axis| format!("{}={}", axis.name, axis.tile)));
+    format!("{} {}, order {order}, {block}", tiling.scheme, sizes.join(","))
+}
+
+fn to_json(design: &Design, candidate: &Candidate, simulated: Option<u64>) -> Value {
+    let card = &tiled(design, candidate.tiling);
     let sizes = card.axes.iter().zip(*candidate.tiling.tile).map(|(axis, size)| (axis.name.clone(), Value::from(size)));
     json!({
         "tile": Value::from_iter(sizes),
         "scheme": candidate.tiling.scheme.name(),
         "order": order(card, candidate.tiling),
+        "block": block_json(card),
+        "block_is_chosen": candidate.tiling.block == Block::Chosen,
         "bram": candidate.block_rams,
         "predicted_cycles": candidate.prediction.cycles,
         "cycles": simulated,

@@ -53,6 +53,43 @@ def test_a_design_that_does_not_fit_gives_advice_and_no_bitstream(tmp_path):
     assert not list(tmp_path.glob("*.bit"))
 
 
+def test_a_chosen_block_shrinks_to_leave_room_for_the_kernel_and_the_system(tilewright, project):
+    """The kernel's table takes 8 block RAMs, which only synthesis finds."""
+    project.design(
+        """module k(input clk, input [7:0] src_window, output reg [7:0] dst_result);
+            reg [7:0] seen [0:16383];
+            reg [13:0] at = 0;
+            always @(posedge clk) begin at <= at + 1; seen[at] <= src_window; end
+            reg [7:0] old;
+            always @(posedge clk) begin old <= seen[at ^ 14'h2aaa]; dst_result <= src_window ^ old; end
+        endmodule""",
+        kernel="lanes = 1\nlatency = 1",
+        rest="tiling.tile = { x = 64, y = 32 }\nbus.data_width = 32\nlimits.size_bits = 12",
+    )
+    project.write("board/board.toml", "like = 'ulx3s-25f'\ncapacity.bram = 32")
+    flags = [project.folder / "design.toml", "--board", project.folder / "board"]
+    predicted = tilewright("predict", *flags, "--shape", "x=640,y=480")
+    report = tilewright("synth", *flags, "--area-only", "-o", project.folder / "build")
+    assert (predicted["block_is_shrunk"], report["block_is_shrunk"], report["kernel"]["bram"]) == (True, True, 8)
+    assert 1 < report["block"]["x"] < predicted["block"]["x"]
+    assert report["bram"] == report["engine"]["bram"] + 8 + 2 <= 32
+
+
+def test_a_design_that_lacks_the_logic_for_block_buffers_does_without(tilewright, tmp_path):
+    report = tilewright("synth", SOBEL, "--board", "ulx3s-12f", "--area-only", "-o", tmp_path)
+    assert (report["block"], report["block_is_shrunk"]) == (False, True)
+
+
+def test_tune_finds_a_block_for_the_boards_memory(tilewright, tmp_path):
+    design, job = tmp_path / "design.toml", ["--shape", "x=1000,y=64", "--board", "ulx3s-25f"]
+    design.write_text(COPY.read_text().replace("[tiling]", "[tiling]\nblock = false"))
+    best = tilewright("tune", design, *job, "--tile", "x=32,y=16", "--brams", 40, "--confirm", 1, "--write")["best"]
+    assert best["block"]["x"] > 32
+    assert best["predicted_cycles"] == pytest.approx(best["cycles"], rel=0.05)
+    predicted = tilewright("predict", design, *job)
+    assert (predicted["block"], predicted["cycles"]) == (best["block"], best["predicted_cycles"])
+
+
 @pytest.fixture
 def simulated_board(tilewright, tmp_path):
     """The path of its terminal, and a function that returns what its SDRAM has been told."""

@@ -14,11 +14,12 @@ use tilewright_eda::{Part, Rtl, Soc, Synthesis, Tool};
 
 pub use self::arguments::Arguments;
 use self::hardware::Hardware;
-use self::outcome::{Outcome, bitstream_name, timing_lines};
+use self::outcome::{Outcome, Shortage, bitstream_name, timing_lines};
 use super::Report;
 use crate::board::{Board, Litex};
 use crate::hardware_files::hardware;
 use crate::progress::spinning;
+use crate::target::Choices;
 
 /// What the open tools leave in a board's folder, beside the bitstream and the contents of LiteX's ROMs.
 const OPEN_TOOLS_WRITE: [&str; 5] = ["yosys.log", "system/soc.py", "system/soc.json", "system/soc.v", "system/soc.lpf"];
@@ -29,15 +30,23 @@ pub fn synth(arguments: &Arguments) -> Result<Report> {
         return for_part(&design, arguments.part.expect("clap asks for a part or a board"), arguments);
     };
     let board = Board::load(name)?;
-    let design = design.on_board(&board.facts.bus, &board.path)?;
-    let hardware = Hardware::new(&design, tilewright_hdl::generate(&design)?)?;
-    let outcome = match (&board.facts.litex, &board.facts.vivado) {
-        (Some(litex), _) => with_open_tools(&design, &board, litex, &hardware, arguments)?,
-        (_, vivado) => {
-            vivado::project(&design, &board, vivado.as_ref().expect("a board has a flow"), &hardware, arguments)?
+    let mut choices = Choices::on(&board, design, board.memory())?;
+    loop {
+        let design = choices.current();
+        let hardware = Hardware::new(design, tilewright_hdl::generate(design)?)?;
+        let outcome = match (&board.facts.litex, &board.facts.vivado) {
+            (Some(litex), _) => with_open_tools(&choices, &board, litex, &hardware, arguments)?,
+            (_, vivado) => {
+                vivado::project(design, &board, vivado.as_ref().expect("a board has a flow"), &hardware, arguments)?
+            }
+        };
+        // Only now are the kernel's RAM and the logic known.
+        match outcome.shortage.filter(|_| choices.can_shrink()) {
+            Some(Shortage::BlockRams(excess)) => choices.save_block_rams(excess)?,
+            Some(Shortage::Logic) => choices.save_logic()?,
+            None => return Ok(outcome.report(&choices, &board, hardware.note, arguments)),
         }
-    };
-    Ok(outcome.report(&design, &board, hardware.note, arguments))
+    }
 }
 
 fn for_part(design: &Design, part: Part, arguments: &Arguments) -> Result<Report> {
@@ -62,12 +71,13 @@ fn for_part(design: &Design, part: Part, arguments: &Arguments) -> Result<Report
 }
 
 fn with_open_tools(
-    design: &Design,
+    choices: &Choices,
     board: &Board,
     litex: &Litex,
     built: &Hardware,
     arguments: &Arguments,
 ) -> Result<Outcome> {
+    let design = choices.current();
     for tool in [Tool::Nextpnr, Tool::Ecppack].into_iter().filter(|_| !arguments.area_only) {
         tool.find()?;
     }
@@ -82,6 +92,9 @@ fn with_open_tools(
     let soc = spinning("Synthesizing", || Soc::synthesize(built.rtl(), &board.facts.part, &format!("{config:#}")))?;
 
     let mut outcome = Outcome::new(soc.shares.clone(), board);
+    if outcome.shortage.is_some() && choices.can_shrink() {
+        return Ok(outcome);
+    }
     let texts =
         sources.into_iter().chain(soc.files.iter().map(|(name, text)| (format!("system/{name}"), text.clone())));
     let mut files = Vec::from_iter(texts.map(|(name, text)| (name, text.into_bytes())));

@@ -10,6 +10,7 @@ use super::Arguments;
 use crate::board::Board;
 use crate::commands::Report;
 use crate::measured::percent;
+use crate::target::{Choices, block_json};
 
 pub(super) struct Outcome {
     shares: Shares,
@@ -18,6 +19,14 @@ pub(super) struct Outcome {
     /// The command that is left to run before there is a bitstream.
     pub next_step: Option<String>,
     pub failure: Option<String>,
+    pub shortage: Option<Shortage>,
+}
+
+/// What the part lacks, if a smaller block could mend that.
+#[derive(Clone, Copy)]
+pub(super) enum Shortage {
+    BlockRams(u64),
+    Logic,
 }
 
 pub(super) fn bitstream_name(design: &Design) -> String {
@@ -50,7 +59,13 @@ impl Outcome {
                 format!("the design needs {needed} {name}, and the part has {capacity}; {advice}, or use a larger part")
             })
         });
-        Self { shares, timing: None, bitstream: None, next_step: None, failure }
+        let (whole, capacity) = (shares.whole, board.facts.capacity);
+        let shortage = match () {
+            _ if whole.dsp > capacity.dsp => None,
+            _ if whole.lut > capacity.lut || whole.ff > capacity.ff => Some(Shortage::Logic),
+            _ => (whole.bram > capacity.bram).then(|| Shortage::BlockRams(whole.bram - capacity.bram)),
+        };
+        Self { shares, timing: None, bitstream: None, next_step: None, failure, shortage }
     }
 
     pub fn check_timing(&mut self, timing: Timing, design: &Design) {
@@ -66,7 +81,8 @@ impl Outcome {
         self.timing = Some(timing);
     }
 
-    pub fn report(self, design: &Design, board: &Board, note: Option<String>, arguments: &Arguments) -> Report {
+    pub fn report(self, choices: &Choices, board: &Board, note: Option<String>, arguments: &Arguments) -> Report {
+        let design = choices.current();
         let (Shares { whole, engine, kernel, .. }, facts, bus) = (self.shares, &board.facts, design.bus);
         let mut lines = vec![format!(
             "{}, at {} MHz, with {}-bit addresses and up to {} open bursts of {} beats",
@@ -87,7 +103,7 @@ impl Outcome {
             ),
             None => lines.extend(timing_lines(self.timing.as_ref())),
         }
-        lines.extend(note);
+        lines.extend(choices.note().into_iter().chain(note));
 
         let quoted = |path: &std::path::Path| shell_words::quote(&path.display().to_string()).into_owned();
         let design_path = quoted(&std::path::absolute(&arguments.design.design).unwrap_or_default());
@@ -103,6 +119,7 @@ impl Outcome {
         let mut json = json!(whole);
         (json["engine"], json["kernel"], json["capacity"]) = (json!(engine), json!(kernel), json!(facts.capacity));
         (json["clock_mhz"], json["commands"]) = (bus.clock_mhz.into(), commands.into());
+        (json["block"], json["block_is_shrunk"]) = (block_json(&design.card), choices.is_shrunk().into());
         json["fmax_mhz"] = self.timing.as_ref().map(|timing| timing.fmax_mhz).into();
         json["critical_path"] = self.timing.map(|timing| timing.critical_path).into();
         json["bitstream"] = self.bitstream.map(|path| path.display().to_string()).into();
