@@ -19,7 +19,7 @@ test-system:
 	@$(INSTALL) verilator iverilog yosys nextpnr litex dtc tclsh python
 	@bash scripts/install-guest.sh
 	bash scripts/build-for-arm.sh
-	cargo test --workspace --locked --lib --test random_jobs --test throughput -- --ignored
+	cargo test --workspace --locked --lib --test random_jobs --test throughput --test prediction -- --ignored
 	"$(TOOLS)/python/bin/pytest" -q -n 2 --dist loadfile tests/system
 
 soak:
