@@ -166,7 +166,7 @@ pub fn tuning() -> Result<String> {
     let height = strips.card.tile()[1];
     let rows = [
         searches("Tiles on ddr", tiles.clone(), Profile::Ddr, space([&[32, 64, 128], &[4, 16]], &Scheme::ALL), 16)?,
-        searches("Tiles on LiteDRAM", tiles, Profile::LiteDram, space([&[32, 128], &[8]], &Scheme::ALL[1..]), 32)?,
+        searches("Tiles on LiteDRAM", tiles, Profile::LiteDram, space([&[32, 128], &[8]], &[Scheme::Simplex]), 32)?,
         searches(
             "Strips on LiteDRAM",
             strips,

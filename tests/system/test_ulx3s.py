@@ -66,13 +66,13 @@ def test_a_chosen_block_shrinks_to_leave_room_for_the_kernel_and_the_system(tile
         kernel="lanes = 1\nlatency = 1",
         rest="tiling.tile = { x = 64, y = 32 }\nbus.data_width = 32\nlimits.size_bits = 12",
     )
-    project.write("board/board.toml", "like = 'ulx3s-25f'\ncapacity.bram = 32")
+    project.write("board/board.toml", "like = 'ulx3s-25f'\ncapacity.bram = 26")
     flags = [project.folder / "design.toml", "--board", project.folder / "board"]
     predicted = tilewright("predict", *flags, "--shape", "x=640,y=480")
     report = tilewright("synth", *flags, "--area-only", "-o", project.folder / "build")
     assert (predicted["block_is_shrunk"], report["block_is_shrunk"], report["kernel"]["bram"]) == (True, True, 8)
-    assert 1 < report["block"]["x"] < predicted["block"]["x"]
-    assert report["bram"] == report["engine"]["bram"] + 8 + 2 <= 32
+    assert report["engine"]["bram"] < predicted["bram"] <= 24
+    assert report["bram"] == report["engine"]["bram"] + 8 + 2 <= 26
 
 
 def test_a_design_that_lacks_the_logic_for_block_buffers_does_without(tilewright, tmp_path):
