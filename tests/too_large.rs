@@ -41,7 +41,7 @@ fn random_arrays_and_verifications_are_refused() {
 fn a_prediction_takes_no_memory_but_must_be_countable() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("design.toml");
-    std::fs::write(&path, format!("name = 'wide'\n{WIDE_COPY}")).unwrap();
+    std::fs::write(&path, format!("name = 'wide'\ntiling.block = false\n{WIDE_COPY}")).unwrap();
     let predict = |size: u32| {
         let shape = format!("--shape=x={size},y={size}");
         tilewright().args(["predict", "--memory=pcie", "--tile=x=1", &shape]).arg(&path).output().unwrap()
