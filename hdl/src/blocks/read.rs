@@ -2,12 +2,12 @@
 
 use tilewright_design::Design;
 use tilewright_model::Direction;
-use tilewright_rtl::{Interface, Ram, RamStyle, Signal, Stream, WithSideband, module};
+use tilewright_rtl::{Flow, Interface, Ram, RamStyle, Ring, Signal, Stream, WithSideband, module};
 
 use super::layout::TileRow;
 use super::positions::{position_bits, ring_words};
 use super::sides::{Sides, bursts_before, sides, words_before};
-use crate::bus::{ReadChannels, Reads, Stop, Word, read_bursts};
+use crate::bus::{ReadChannels, Reads, SHALLOW, Stop, Word, read_bursts};
 use crate::control::Descriptor;
 use crate::costs::{BlockCosts, ReadCosts};
 use crate::walk::Row;
@@ -44,24 +44,33 @@ pub(crate) fn read_blocks(
         };
         bus_limit.when(accesses.is_taken() & ends_block, oldest_needed + u64::from(depth));
 
-        let row_to_word = accesses.depth() - start;
-        let reads = accesses.filter("ring_read", |_| has_words);
+        // The ring's many block RAMs lie too far apart to hear of a stall in time, so a word is read against a credit.
+        let (row_to_word, reserved) = (accesses.depth() - start, Ring::new("reserved", SHALLOW));
+        let reads = accesses.filter("ring_read", |_| has_words).take_when(reserved.has_room);
+        reserved.push.drive(reads.valid);
+        let reads = Flow::new(reads.valid, position).stage("read");
         let ram = Ram {
             depth: depth.into(),
             style: RamStyle::Any,
             write_lanes: beats.valid,
             write_address: arrived,
             write_data: beats.data.data,
-            read: reads.is_taken(),
-            read_address: position,
+            read: reads.valid,
+            read_address: reads.data,
             scramble: Signal::low(),
         };
         let data = ram.build("ring", "The block buffer: bus words, in the order in which they came.");
-        let words = reads.map(|_| ()).stage("word").map(|()| Word { data });
+        let words = reads.with(()).stage("wait").with(Word { data }).stage("word");
+        let words = words.fifo("words", "Holds the words that the realigner has yet to take.", SHALLOW);
+        reserved.pop.drive(words.is_taken().pulse("was_taken"));
         words.as_ports("word");
 
         // After a beat come the counter and the wait for it. After a word is read come the limit and the wait for that.
-        let costs = ReadCosts { beat_to_uop: beats.latency() + 3, credit_words: depth, credit_return: 2 };
+        let costs = ReadCosts {
+            beat_to_uop: beats.latency() + 2 + words.depth().latency,
+            credit_words: depth,
+            credit_return: 2,
+        };
         (Reads { words, status, burst_costs, costs }, BlockCosts { row_to_word })
     })
 }

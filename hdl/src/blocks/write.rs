@@ -1,20 +1,28 @@
 //! The exporter's block buffer: the rows of the tiles put their bytes into it, and bursts empty it in order.
 
 use tilewright_design::Design;
-use tilewright_model::Direction;
+use tilewright_model::{Card, Direction, Operand};
 use tilewright_rtl::{Flow, Interface, Module, Ram, RamStyle, Signal, Stream, WithSideband, bundle, concat};
 
 use super::join::{Lanes, RunTag};
 use super::positions::{position_bits, ring_words};
 use super::sides::{Sides, bursts_before, sides, words_before};
-use crate::bus::{ChannelStatus, Piece, Run, Stop, WriteChannels, WriteData, write_bursts, write_depth};
+use crate::bus::{ChannelStatus, Piece, Run, SHALLOW, Stop, WriteChannels, WriteData, write_bursts, write_depth};
 use crate::control::Descriptor;
 use crate::costs::{BlockCosts, BurstCosts, WriteCosts};
 use crate::realign::lanes_between;
 use crate::walk::Row;
 
-/// The most runs that wait for the bus, which is the most for which LUTs make a smaller RAM than a block does.
-const WAITING_RUNS: u32 = 32;
+/// The last tile of a block gives all its runs at once, and the next block can be gathered only once they have a place.
+fn waiting_runs(card: &Card) -> u32 {
+    let rows = |output: &Operand| {
+        card.buffer_words(output) / card.fixed_layout(output).map_or(1, |layout| layout.pitch_words[1])
+    };
+    let outputs = card.operands_going(Direction::Output).filter(|(_, output)| card.moves_in_blocks(output));
+    // A run has a word at least, and a ring holds two blocks of two tiles or more.
+    let most = u64::from(ring_words(card, Direction::Output)) / 4;
+    outputs.map(|(_, output)| rows(output)).sum::<u64>().min(most).max(SHALLOW.into()).next_power_of_two() as u32
+}
 
 bundle! {
     /// Leave to put one word into the ring.
@@ -57,8 +65,11 @@ pub(crate) fn write_blocks<'a>(
     let module = Module::new("blocks", "Gathers the rows of the tiles in a ring, and writes whole rows of blocks.");
     module.describe(|| {
         let Sides { runs, rows, allocated } = sides(rows, job, direction);
-        let runs =
-            runs.fifo("runs", "Holds the runs whose words are not all in the ring, or not yet sent.", WAITING_RUNS);
+        let runs = runs.fifo(
+            "runs",
+            "Holds the runs whose words are not all in the ring, or not yet sent.",
+            waiting_runs(job.card),
+        );
 
         let sent = Signal::state("sent_words", position_bits(job.card, direction), 0);
         let limit = (sent + u64::from(ring_words(job.card, direction))).named("slot_limit");

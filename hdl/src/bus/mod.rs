@@ -14,4 +14,4 @@ pub(crate) use lite::{Access, RegisterBus, register_port};
 pub(crate) use outstanding::{Burst, ChannelStatus, Stop};
 pub(crate) use read::{Reads, Word, idle_reads, read_ahead, read_bursts};
 pub(crate) use turns::take_turns;
-pub(crate) use write::{idle_writes, write_bursts, write_depth};
+pub(crate) use write::{SHALLOW, idle_writes, write_bursts, write_depth};

@@ -15,7 +15,7 @@ use super::outstanding::{Burst, ChannelStatus, Responses, Stop, admit};
 use crate::costs::{BurstCosts, WriteCosts};
 
 /// The depth at which a FIFO is one rank of LUT RAM.
-const SHALLOW: u32 = 16;
+pub(crate) const SHALLOW: u32 = 16;
 
 bundle! {
     /// Leave to send one beat.

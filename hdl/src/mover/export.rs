@@ -54,6 +54,7 @@ pub(crate) fn export(
             // walker would stall, and rows of one word would not leave in every cycle.
             let requests = bursts_of(runs, design)
                 .skid("split")
+                .stage("queued")
                 .stage("next_request")
                 .wait_until("request", |burst| limits.allows(&burst.tag));
             let (credits, channel, words);
