@@ -77,7 +77,7 @@ impl Arrays {
         let port = if self.is_in_place { ", port = 'src'" } else { "" };
         let init = if self.has_init { ", init = 7" } else { "" };
         let text = format!(
-            "name = 'dut'\nbus.data_width = {data_width}\ntiling.tile = {{ x = {x}, y = {y} }}
+            "name = 'dut'\nbus.data_width = {data_width}\ntiling = {{ tile = {{ x = {x}, y = {y} }}, block = false }}
             kernel = {{ interface = 'hls', sources = ['number.v'], top = 'number' }}
             input.src = {{ element = 'u8', channels = {item_bytes}{partition} }}
             output.dst = {{ element = 'u8', channels = {item_bytes}{partition}{port}{init} }}

@@ -91,7 +91,7 @@ fn noise_that_changes_only_the_timing_is_no_error_through_faults_aborts_and_rese
         let chain = [submit(&one, &other), submit(&other, &other), submit(&other, &one)];
         chain.iter().for_each(|event| _ = event.wait(TIMEOUT).unwrap());
 
-        simulator.inject_fault(Some(MemoryFault::ReadError(simulator.bus_counters().read_beats + 7 * seed)));
+        simulator.inject_fault(Some(MemoryFault::ReadError(simulator.bus_counters().read_beats + 5 * seed)));
         assert!(matches!(copy(&device, &elements, 0), Err(Error::Bus { .. })));
         simulator.inject_fault(None);
         let aborted = [submit(&one, &other), submit(&one, &other)];

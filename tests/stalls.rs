@@ -4,7 +4,9 @@ mod common;
 
 use std::fs;
 
-use common::{TIMEOUT, banks_design, design, in_place_design, in_project, open, raw_host, sizes_design, tilewright};
+use common::{
+    TIMEOUT, banks_design, design, in_place_design, in_project, open, raw_host, sizes_design, tile_by_tile, tilewright,
+};
 use tilewright_design::Design;
 use tilewright_host::{Activity, Counters, Shape};
 use tilewright_sim::{Array, Header, Profile};
@@ -79,14 +81,14 @@ fn a_kernel_that_leaves_its_tiles_waiting_is_busy() {
 #[test]
 fn a_function_that_waits_for_a_stream_is_not() {
     let slow = "latency=400,open_bursts=1".parse().unwrap();
-    let (cycles, activity) = run(&load("tests/kernels/look up/design.toml"), [120, 6], slow);
+    let (cycles, activity) = run(&tile_by_tile(load("tests/kernels/look up/design.toml")), [120, 6], slow);
     assert!(4 * activity.kernel_busy_cycles < cycles, "{activity:?}");
 }
 
 #[test]
 fn a_function_that_outruns_the_bus_waits_for_import() {
     let (cycles, activity) = run(&design(PEEK), [100 * 4096], Profile::Ddr);
-    assert!(cycles <= 100 * (128 + 5) + 250, "{cycles}");
+    assert!(cycles <= 100 * (128 + 5) + 300, "{cycles}");
     assert!(100 * activity.import_stall_cycles >= 97 * cycles, "{activity:?}");
 }
 

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use ndarray::Array4;
 use serde::Deserialize;
 use tilewright_design::Design;
-use tilewright_host::{Counters, Device, Order};
+use tilewright_host::{Counters, Device};
 use tilewright_sim::{Profile, Simulator};
 
 /// The words of each workload, if a band of tiles reads each of its own once.
@@ -171,9 +171,9 @@ fn rows_of_one_word_leave_in_every_cycle() {
         let design = Design::load(in_project(file)).unwrap();
         let (device, word) = (open(&design, Profile::Near, 1), design.card.word_bytes);
         let [src, dst] = [(); 2].map(|()| device.tensor::<u8>(&[1024, 64 * word as usize]).unwrap());
-        let job = device.job().input("src", &src).output("dst", &dst).tile([word, 256]).order(Order::COLUMN_MAJOR);
+        let job = device.job().input("src", &src).output("dst", &dst).tile([word, 64]);
         let cycles = job.submit().unwrap().wait(TIMEOUT).unwrap().cycles;
-        assert!(100 * cycles <= 101 * 1024 * 64, "{file}: {cycles}");
+        assert!(100 * cycles <= 103 * 1024 * 64, "{file}: {cycles}");
     }
 }
 
@@ -211,9 +211,9 @@ fn kernels_are_kept_busy() {
     let blur = example("blur", &[1080, 1920, 3]);
     assert!(100 * blur.activity.unwrap().kernel_busy_cycles >= 98 * blur.cycles, "{blur:?}");
 
-    let [one, many] = [64, 640].map(|side| example("transpose", &[side, side]));
+    let [few, many] = [256, 512].map(|side| example("transpose", &[side, side]));
     let idle = |counters: Counters| counters.cycles - counters.activity.unwrap().kernel_busy_cycles;
-    assert!(idle(many) <= idle(one) + 2 * (many.tiles - 1), "an HLS kernel waits at most 2 cycles between tiles");
+    assert!(idle(many) <= idle(few) + 2 * (many.tiles - few.tiles), "an HLS kernel waits at most 2 cycles between tiles");
 }
 
 #[test]

@@ -63,14 +63,17 @@ pub fn kernels() -> Result<String> {
             Kernel::Builtin { lanes, .. } if !example.starts_with("copy") => ("window", Some(*lanes)),
             _ => ("memory", None),
         };
-        // A job of one tile has the same wait before its first tile and after its last, and none between.
+        // A job with half as many bands has the same wait before its first block and after its last.
         let wait = if design.card.sweeps_strips {
             String::new()
         } else {
-            let (one_tile, its_activity) = run(design.card.tile())?;
+            let (card, mut half) = (&design.card, shape(sizes));
+            let outermost = card.order.axes().take(card.rank()).filter(|&axis| !card.axes[axis].is_whole).last().unwrap_or(0);
+            half[outermost] -= half[outermost] / card.axes[outermost].tile / 2 * card.axes[outermost].tile;
+            let (shorter, its_activity) = run(half)?;
             let idle = (counters.cycles - activity.kernel_busy_cycles) as f64
-                - (one_tile.cycles - its_activity.kernel_busy_cycles) as f64;
-            format!("{:.2}", (idle / (counters.tiles - 1) as f64).max(0.0))
+                - (shorter.cycles - its_activity.kernel_busy_cycles) as f64;
+            format!("{:.2}", (idle / (counters.tiles - shorter.tiles) as f64).max(0.0))
         };
         let yielding = of_cycles.map_or(String::new(), |lanes| percent(points / f64::from(lanes), cycles));
         let (busy, reads) =
