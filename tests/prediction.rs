@@ -89,7 +89,7 @@ fn each_scheme_is_predicted_with_narrow_tiles_and_regions() {
 /// Narrow jobs join their rows, and the tall ones are sampled in the middle of a run.
 #[test]
 fn blocks_and_strips_are_predicted_where_rows_join_and_where_strips_meet() {
-    for extent in [[5, 30_000], [2100, 40]] {
+    for extent in [[5, 30_000], [224, 439], [2100, 40]] {
         assert_predicts_on(&[Profile::Pcie], &example("cross/rgb"), extent.into(), |job| job);
     }
     assert_predicts_on(&[Profile::Ddr], &example("heat3d/design"), [21, 9, 700].into(), |job| job);

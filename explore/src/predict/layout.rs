@@ -21,6 +21,8 @@ pub(super) struct Place {
     pub ends_block: bool,
     /// No row shares the last word of its block's row.
     pub ends_run: bool,
+    /// The words that the bus moves along with it.
+    pub beats: u64,
     /// The addresses, in words, of the runs that the bus can move once this row has been walked: the one that it does
     /// not join, and its own. Either may be empty.
     pub runs: [Range<u64>; 2],
@@ -108,6 +110,7 @@ impl<'a> Layout<'a> {
         self.packed += words.end - words.start - shared;
 
         let moves = if self.direction == Direction::Input { row.block.begins } else { row.block.ends };
+        place.beats = if moves { words.end - words.start - shared } else { 0 };
         match (moves, follows) {
             (true, true) => self.run.end = words.end,
             _ => place.runs[0] = std::mem::replace(&mut self.run, if moves { words } else { 0..0 }),

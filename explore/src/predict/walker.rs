@@ -157,11 +157,12 @@ impl<'a> Walker<'a> {
         let Transfer { operand, tile, weight, .. } = *transfer;
         let cycle = self.last_row + u64::from(costs.row_to_admission.latency);
         let gap = self.setup.memory.timing().map_or(0, |timing| timing.burst_cycles.into());
+        // By rows, since a sample can end in the middle of a run.
+        self.beats = self.beats.saturating_add(transfer.place.beats.saturating_mul(weight));
         for run in transfer.place.runs.iter().filter(|run| !run.is_empty()) {
             for words in bursts(self.setup, run.clone()) {
                 let (word, beats, ends_run) = (words.start, words.end - words.start, words.end == run.end);
                 self.bursts.push_back(Burst { cycle, beats, operand, tile, word, ends_run });
-                self.beats = self.beats.saturating_add(beats.saturating_mul(weight));
                 self.bus_cycles = self.bus_cycles.saturating_add((beats + gap).saturating_mul(weight));
             }
             self.runs += 1;
