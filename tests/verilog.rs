@@ -7,6 +7,7 @@ use std::fs;
 
 use common::{
     design, in_place_design, in_project, mixed_design, raw_design, sizes_design, stamp_design, weighted_design,
+    weighted_design_with,
 };
 use regex::Regex;
 use tilewright_design::Design;
@@ -28,6 +29,7 @@ fn designs() -> Vec<Design> {
     designs.extend([
         stamp_design(),
         weighted_design(32, "duplex"),
+        weighted_design_with(64, "axes = ['x', 'y', 'z']", ["edge", "reflect"]),
         in_place_design(),
         sizes_design(),
         mixed_design("simplex", 32),

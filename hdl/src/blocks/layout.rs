@@ -174,7 +174,7 @@ impl Layout<'_> {
 
     fn measure(&self, rows: Marked<Located>) -> Marked<Measured> {
         let WithSideband { item: Located { start, span, tile_word }, sideband: marks } = rows.data.clone();
-        let takes_row = rows.is_taken() & !marks.is_inner_patch;
+        let takes_row = (rows.is_taken() & !marks.is_inner_patch).named("measures_row");
         let first_word = start.above_bit(self.lane_bits).resize(self.position_bits);
         let first_word = marks.is_inner_patch.mux(first_word.held("word_of_last_row", takes_row), first_word);
         // Subtracting the complement adds the span and the first byte in one carry chain.
@@ -190,7 +190,7 @@ impl Layout<'_> {
         let operands = self.job.card.operands_going(self.direction);
         let most =
             select(marks.operand, operands.map(|(operand, _)| self.job.operand(operand, OperandField::JoinedRows)));
-        let takes_row = rows.is_taken() & !marks.is_inner_patch;
+        let takes_row = (rows.is_taken() & !marks.is_inner_patch).named("joins_row");
         let has_words = (!marks.is_blank & !marks.is_inner_patch & !end.is_negative()).named("has_block_words");
 
         let (run_is_open, rows_left) = (Signal::flag("run_is_open"), Signal::register("rows_left", most.width()));
@@ -222,7 +222,9 @@ impl Layout<'_> {
         let next_row = packed_words.plus(bus.words).named("next_row");
         packed_words.when(rows.is_taken(), (!marks.ends_tile).mux(next_row, 0));
         let own = packed_words.minus(shares_word);
-        let row = marks.is_inner_patch.mux(own.held("place_of_last_row", rows.is_taken() & !marks.is_inner_patch), own);
+        let row = marks
+            .is_inner_patch
+            .mux(own.held("place_of_last_row", (rows.is_taken() & !marks.is_inner_patch).named("packs_row")), own);
         let tile_offset = marks.has_words.mux(tile_offset, 0);
         rows.map(|marked| marked.map_item(|_| Packed { bus, row, tile_offset, next_row }))
     }
@@ -234,7 +236,10 @@ impl Layout<'_> {
         allocated.when(allocates & marks.ends_tile, allocated + next_row);
         let starts = (0..).zip(card.operands_going(self.direction)).map(|(index, (_, operand))| {
             match card.moves_in_blocks(operand) {
-                true => allocated.held(&format!("{}_block_start", operand.name), allocates & marks.operand.is(index)),
+                true => allocated.held(
+                    &format!("{}_block_start", operand.name),
+                    (allocates & marks.operand.is(index)).named(&format!("{}_is_placed", operand.name)),
+                ),
                 false => allocated,
             }
         });

@@ -60,7 +60,7 @@ pub(crate) fn read_blocks(
             scramble: Signal::low(),
         };
         let data = ram.build("ring", "The block buffer: bus words, in the order in which they came.");
-        let words = reads.with(()).stage("wait").with(Word { data }).stage("word");
+        let words = reads.with(()).stage("wait").with(Word { data }).stage("from_ring");
         let words = words.fifo("words", "Holds the words that the realigner has yet to take.", SHALLOW);
         reserved.pop.drive(words.is_taken().pulse("was_taken"));
         words.as_ports("word");

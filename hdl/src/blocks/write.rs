@@ -70,6 +70,7 @@ pub(crate) fn write_blocks<'a>(
             "Holds the runs whose words are not all in the ring, or not yet sent.",
             waiting_runs(job.card),
         );
+        let runs = runs.stage("next_run");
 
         let sent = Signal::state("sent_words", position_bits(job.card, direction), 0);
         let limit = (sent + u64::from(ring_words(job.card, direction))).named("slot_limit");

@@ -42,7 +42,8 @@ impl AttachedKernel {
                 awaits_copy: Signal::low(),
             },
             ends_step: handshakes.clone().next_back().expect("a design has an operand").held.pop,
-            is_finished: all(handshakes.map(|handshake| handshake.has_offered_all & !handshake.held.has_item)),
+            is_finished: all(handshakes.map(|handshake| handshake.has_offered_all & !handshake.held.has_item))
+                .named("has_released_all"),
             faults: Vec::new(),
             window: HostWindow { is_open: Signal::low(), data: Signal::zero(32) },
             costs: KernelCosts {

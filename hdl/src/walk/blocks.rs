@@ -34,7 +34,7 @@ pub(super) fn find_blocks(tiles: Stream<WithSideband<Region, BlockBounds>>, in_b
     let WithSideband { item: tile, sideband: own } = &tiles.data;
     let extents = Vec::from_iter((0..).zip(in_blocks).map(|(operand, &is_in_blocks)| {
         let is_new = if is_in_blocks { tile.block.begins & tile.tag.operand.is(operand) } else { Signal::high() };
-        own.staged(&format!("block{operand}"), tiles.is_taken() & is_new)
+        own.staged(&format!("block{operand}"), (tiles.is_taken() & is_new).named(&format!("block{operand}_begins")))
     }));
     tiles.map(|tile| tile.item).stage("located").map(|tile| {
         let Extent { start, span } = Extent::select(tile.tag.operand, &extents);

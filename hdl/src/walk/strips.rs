@@ -17,7 +17,8 @@ pub(super) fn missing_slices(card: &Card, operand: usize) -> Vec<u32> {
 pub(super) fn interleave(card: &Card, operands: Vec<Stream<Region>>) -> Stream<Region> {
     let last = operands.len() as u64 - 1;
     let operand = Signal::state("operand", bits_for(last), 0);
-    let row = Region::select(operand, &Vec::from_iter(operands.iter().map(|rows| rows.data.clone())));
+    let row =
+        Region::select(operand, &Vec::from_iter(operands.iter().map(|rows| rows.data.clone()))).named("interleaved");
     let valid = select(operand, operands.iter().map(|rows| rows.valid));
     let rows = Stream::at_depth(operands[0].depth(), "interleaved", valid, row);
     for (index, own) in (0..).zip(operands) {
