@@ -93,6 +93,9 @@ impl<'a> Walker<'a> {
     pub fn take(&mut self, step: &Step) {
         let setup = self.setup;
         for (operand, named) in setup.card.operands_going(self.direction) {
+            if let Some((axis, slices)) = step.skipped_slices {
+                self.layout.skip(u64::from(slices) * setup.plan.placements[operand].touched.layout.pitch_bytes[axis]);
+            }
             let moves = if self.direction == Direction::Input { step.begins(named) } else { step.ends(named) };
             if let Some(tile) = moves.then(|| Tile::new(setup, step, operand)).flatten() {
                 self.take_tile(&tile, step, operand);
@@ -104,9 +107,6 @@ impl<'a> Walker<'a> {
     }
 
     fn take_tile(&mut self, tile: &Tile, step: &Step, operand: usize) {
-        if let Some((axis, slices)) = step.skipped_slices {
-            self.layout.skip(u64::from(slices) * self.setup.plan.placements[operand].touched.layout.pitch_bytes[axis]);
-        }
         let mut walk_cycles = Some(std::mem::take(&mut self.walk_cycles));
         tile.each_row(&mut |row| {
             self.transfers.push_back(Transfer {
