@@ -1,0 +1,88 @@
+//! The names that an expression can use.
+
+use indexmap::IndexMap;
+
+use super::value::Value;
+use crate::declarations::Declarations;
+use crate::error::{Mistake, refuse};
+use crate::graph::{Id, Op};
+use crate::program::Tensor;
+use crate::range::Range;
+use crate::symbolic::Builder;
+
+pub(super) struct Scope<'a> {
+    pub declarations: &'a Declarations,
+    pub builder: Builder,
+    /// The inputs, and the stages so far.
+    pub tensors: Vec<Tensor>,
+    pub constants: IndexMap<String, Value>,
+    /// The axes and the channel of the stage that is being defined, and then the variables of loops.
+    pub locals: Vec<(String, Value)>,
+    pub definition: Option<Definition>,
+}
+
+/// The stage that is being defined.
+pub(super) struct Definition {
+    pub name: String,
+    /// The name that runs over its channels, and their number once it has indexed some.
+    pub channel_name: Option<String>,
+    pub channels: Option<usize>,
+}
+
+impl Scope<'_> {
+    pub fn local(&self, name: &str) -> Option<&Value> {
+        self.locals.iter().rev().find(|(own, _)| own == name).map(|(_, value)| value)
+    }
+
+    /// The tensor that `name` stands for, unless a loop's variable hides it.
+    pub fn tensor(&self, name: &str) -> Option<usize> {
+        self.tensors.iter().position(|tensor| tensor.name == name).filter(|_| self.local(name).is_none())
+    }
+
+    pub fn param(&self, name: &str) -> Option<usize> {
+        self.declarations.params.iter().position(|(own, _)| own == name)
+    }
+
+    pub fn axis(&self, name: &str) -> Option<usize> {
+        self.declarations.axes.iter().position(|own| own == name)
+    }
+
+    pub fn param_range(&self, param: usize) -> Range {
+        Range::of_element(self.declarations.params[param].1)
+    }
+
+    /// The axes as an index has them, such as `y, x`.
+    pub fn indices(&self) -> String {
+        Vec::from_iter(self.declarations.axes.iter().rev().map(String::as_str)).join(", ")
+    }
+
+    pub fn position(&mut self, axis: usize) -> Result<Id, Mistake> {
+        self.builder.operation(Op::Position(axis), Range::of_bits(self.declarations.size_bits.max(1), false))
+    }
+
+    pub fn size(&mut self, axis: usize) -> Result<Id, Mistake> {
+        self.builder.operation(Op::Size(axis), Range::new(1, 1 << self.declarations.size_bits.max(1)))
+    }
+
+    pub fn look_up(&mut self, name: &str) -> Result<Value, Mistake> {
+        match (self.local(name).or_else(|| self.constants.get(name)).cloned(), self.param(name)) {
+            (Some(Value::Number(id)), _) => self.builder.narrowed(id).map(Value::Number),
+            (Some(list), _) => Ok(list),
+            (None, Some(param)) => self.builder.operation(Op::Param(param), self.param_range(param)).map(Value::Number),
+            (None, None) => refuse(self.why_unknown(name)),
+        }
+    }
+
+    fn why_unknown(&self, name: &str) -> String {
+        let indices = self.indices();
+        if self.tensor(name).is_some() {
+            format!("`{name}` is a tensor; read an element of it, as in {name}[{indices}]")
+        } else if self.definition.as_ref().is_some_and(|definition| definition.name == name) {
+            format!("`{name}` is defined by itself, and formulas have no recursion; give each step a stage of its own")
+        } else if self.axis(name).is_some() {
+            format!("a constant has no `{name}`; define a stage, as in name[{indices}] = ...")
+        } else {
+            format!("`{name}` is no input or parameter, and nothing above defines it")
+        }
+    }
+}

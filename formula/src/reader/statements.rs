@@ -1,0 +1,164 @@
+//! The definitions of constants, stages and outputs.
+
+use rustpython_parser::ast::{Expr, ExprSubscript, Ranged, Stmt};
+
+use super::scope::{Definition, Scope};
+use super::subscripts::indices;
+use super::syntax;
+use super::value::Value;
+use crate::declarations::{Border, Declarations, Declared};
+use crate::error::{FormulaError, Mistake, refuse};
+use crate::graph::Id;
+use crate::limits;
+use crate::program::{Program, Tensor};
+use crate::range::Range;
+
+impl Program {
+    /// Reads and checks formulas. All their lines may be indented alike.
+    pub fn parse(text: &str, declarations: &Declarations) -> Result<Self, FormulaError> {
+        let text = textwrap::dedent(text.trim_start_matches('\u{feff}'));
+        read(&text, declarations).map_err(|mistake| mistake.shown_in(&text))
+    }
+}
+
+fn read(text: &str, declarations: &Declarations) -> Result<Program, Mistake> {
+    let input = |(input, border): &(Declared, Border)| Tensor {
+        name: input.name.clone(),
+        ranges: vec![Range::of_element(input.element); input.channels],
+        border: *border,
+        values: Vec::new(),
+    };
+    let mut scope = Scope {
+        declarations,
+        builder: Default::default(),
+        tensors: declarations.inputs.iter().map(input).collect(),
+        constants: Default::default(),
+        locals: Vec::new(),
+        definition: None,
+    };
+    for statement in syntax::parse(text)? {
+        scope.statement(&statement).map_err(|mistake| mistake.at(statement.range()))?;
+    }
+    let stage = |name: &str| scope.tensor(name).filter(|&tensor| tensor >= declarations.inputs.len());
+    if let Some(name) = declarations.borders.keys().find(|name| stage(name).is_none()) {
+        return refuse(format!("there is a table [stage.{name}], but no formula defines a stage `{name}`"));
+    }
+    let output = |Declared { name, .. }: &Declared| {
+        stage(name).ok_or_else(|| Mistake::new(format!("no formula defines the output `{name}`; add {name}[{}] = ...", scope.indices())))
+    };
+    let outputs = declarations.outputs.iter().map(output).collect::<Result<_, _>>()?;
+    Ok(Program { graph: scope.builder.graph, tensors: scope.tensors, outputs })
+}
+
+impl Scope<'_> {
+    fn statement(&mut self, statement: &Stmt) -> Result<(), Mistake> {
+        let Some(([target], value)) = statement.as_assign_stmt().map(|assign| (&assign.targets[..], &assign.value)) else {
+            return refuse(format!("a statement is `name[{}] = value` for a stage, or `name = value` for a constant", self.indices()));
+        };
+        if let Expr::Subscript(target) = target {
+            return self.stage(target, value);
+        }
+        let value = self.evaluate(value)?;
+        self.bind(target, &value).map_err(|mistake| mistake.at(target.range()))?;
+        for (name, value) in std::mem::take(&mut self.locals) {
+            self.check_is_new(&name).map_err(|mistake| mistake.at(target.range()))?;
+            if self.output(&name).is_some() {
+                return refuse(format!("`{name}` is an output, so write {name}[{}] = ...", self.indices()));
+            }
+            self.constants.insert(name, value);
+        }
+        Ok(())
+    }
+
+    fn output(&self, name: &str) -> Option<&Declared> {
+        self.declarations.outputs.iter().find(|output| output.name == name)
+    }
+
+    fn check_is_new(&self, name: &str) -> Result<(), Mistake> {
+        let is_taken = self.tensor(name).or(self.param(name)).or(self.axis(name)).is_some() || self.constants.contains_key(name);
+        if is_taken || name == "size" {
+            return refuse(format!("`{name}` has a meaning already, and a name keeps its meaning; choose another"));
+        }
+        Ok(())
+    }
+
+    fn stage(&mut self, target: &ExprSubscript, formula: &Expr) -> Result<(), Mistake> {
+        let definition = self.definition(target).map_err(|mistake| mistake.at(target.range))?;
+        let name = definition.name.clone();
+        if self.tensors.len() - self.declarations.inputs.len() == limits::STAGES {
+            return refuse(format!("there are more than {} stages, which is the limit", limits::STAGES));
+        }
+        self.definition = Some(definition);
+        let values = self.channels(formula).map_err(|mistake| mistake.at(formula.range()))?;
+        self.definition = None;
+
+        let ranges = Vec::from_iter(values.iter().map(|&value| self.builder.range(value)));
+        if let Some(output) = self.output(&name) {
+            check_output(output, &ranges).map_err(|mistake| mistake.at(formula.range()))?;
+        }
+        let of_first_input = self.declarations.inputs.first().map_or(Border::Constant(0), |&(_, border)| border);
+        let border = self.declarations.borders.get(&name).copied().unwrap_or(of_first_input);
+        self.tensors.push(Tensor { name, ranges, border, values });
+        Ok(())
+    }
+
+    fn definition(&self, target: &ExprSubscript) -> Result<Definition, Mistake> {
+        let name_of = |expression: &Expr| expression.as_name_expr().map(|name| name.id.to_string());
+        let (axes, rank) = (&self.declarations.axes, self.declarations.axes.len());
+        let names = indices(target).iter().map(name_of).collect::<Option<Vec<_>>>().unwrap_or_default();
+        let has_axes = (rank..=rank + 1).contains(&names.len()) && names[..rank].iter().eq(axes.iter().rev());
+        let Some(name) = name_of(&target.value).filter(|_| has_axes) else {
+            let indices = self.indices();
+            return refuse(format!("a stage is defined on every axis, as name[{indices}], or channel by channel as name[{indices}, c]"));
+        };
+        [&name].into_iter().chain(names.get(rank)).try_for_each(|name| self.check_is_new(name))?;
+        Ok(Definition { name, channel_name: names.get(rank).cloned(), channels: None })
+    }
+
+    /// The value of each channel of the stage that is being defined.
+    fn channels(&mut self, formula: &Expr) -> Result<Vec<Id>, Mistake> {
+        for (axis, name) in self.declarations.axes.iter().enumerate() {
+            let position = self.position(axis)?;
+            self.locals.push((name.clone(), Value::Number(position)));
+        }
+        let values = match self.definition.as_ref().and_then(|definition| definition.channel_name.clone()) {
+            Some(channel_name) => self.each_channel(&channel_name, formula)?,
+            None => match self.evaluate(formula)? {
+                Value::Number(value) => vec![value],
+                list => list.numbers()?,
+            },
+        };
+        self.locals.clear();
+        if !(1..=limits::CHANNELS).contains(&values.len()) {
+            return refuse(format!("this has {} channels, and a stage has 1 to {}", values.len(), limits::CHANNELS));
+        }
+        Ok(values)
+    }
+
+    fn each_channel(&mut self, channel_name: &str, formula: &Expr) -> Result<Vec<Id>, Mistake> {
+        let mut values = Vec::new();
+        loop {
+            let channel = self.builder.constant(values.len() as i128)?;
+            self.locals.push((channel_name.into(), Value::Number(channel)));
+            values.push(self.number(formula)?);
+            self.locals.pop();
+            let Definition { name, channels, .. } = self.definition.as_ref().expect("a stage is being defined");
+            match channels.or(self.output(name).map(|output| output.channels)) {
+                Some(channels) if values.len() >= channels => return Ok(values),
+                Some(_) => {}
+                None => return refuse(format!("`{channel_name}` indexes no tensor, so nothing says how many channels there are; write a tuple")),
+            }
+        }
+    }
+}
+
+fn check_output(output: &Declared, ranges: &[Range]) -> Result<(), Mistake> {
+    let Declared { name, element, channels } = output;
+    if ranges.len() != *channels {
+        return refuse(format!("this has {} channels, and `{name}` has {channels}; set output.{name}.channels", ranges.len()));
+    }
+    let held @ Range { low, high } = Range::of_element(*element);
+    let Some(range) = ranges.iter().find(|&&range| !held.contains(range)) else { return Ok(()) };
+    let wrap = if element.is_signed() { String::new() } else { format!(", or (...) & {high} to wrap") };
+    refuse(format!("this is {range}, and `{name}` is {element}, which holds {low} to {high}; write clamp(..., {low}, {high}){wrap}"))
+}

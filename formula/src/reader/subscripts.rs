@@ -1,0 +1,121 @@
+//! Square brackets: the reading of a tensor, or of a list.
+
+use rustpython_parser::ast::{Expr, ExprSubscript, Ranged};
+use tilewright_model::MAX_RANK;
+
+use super::scope::Scope;
+use super::value::Value;
+use crate::declarations::Border;
+use crate::error::{Mistake, refuse};
+use crate::graph::{Id, Op, Read};
+use crate::limits;
+use crate::range::Range;
+
+/// What stands between the brackets, item by item.
+pub(super) fn indices(subscript: &ExprSubscript) -> &[Expr] {
+    subscript.slice.as_tuple_expr().map_or(std::slice::from_ref(&subscript.slice), |tuple| &tuple.elts)
+}
+
+impl Scope<'_> {
+    pub fn subscript(&mut self, subscript: &ExprSubscript) -> Result<Value, Mistake> {
+        if let Some(tensor) = subscript.value.as_name_expr().and_then(|name| self.tensor(&name.id)) {
+            return self.read(tensor, indices(subscript));
+        }
+        let list = self.evaluate(&subscript.value)?;
+        if subscript.slice.is_tuple_expr() {
+            return refuse("a list takes one index at a time; write list[i][j]");
+        }
+        self.item(&list, &subscript.slice)
+    }
+
+    fn item(&mut self, list: &Value, index: &Expr) -> Result<Value, Mistake> {
+        let items = list.items()?;
+        let (length, id) = (items.len() as i128, self.number(index)?);
+        let range = self.builder.range(id);
+        if !Range::new(-length, length - 1).contains(range) {
+            let problem = format!("this index is {range}, and there are {length} items; clamp it, or add to the list");
+            return Err(Mistake::new(problem).at(index.range()));
+        }
+        let options = Vec::from_iter((range.low..=range.high).map(|at| items[at.rem_euclid(length) as usize].clone()));
+        if let [Value::List(..)] = options[..] {
+            return Ok(options[0].clone());
+        }
+        let first = self.builder.constant(range.low)?;
+        let place = self.builder.sum([(id, 1), (first, -1)])?;
+        self.merge(&options, &mut |scope, options| match options {
+            [only] => scope.builder.narrowed(*only),
+            _ => scope.builder.select(options, place),
+        })
+    }
+
+    /// Without an index for them, the channels of a tensor that has several are a list.
+    fn read(&mut self, tensor: usize, indices: &[Expr]) -> Result<Value, Mistake> {
+        let (rank, channels) = (self.declarations.axes.len(), self.tensors[tensor].ranges.len());
+        if !(rank..=rank + 1).contains(&indices.len()) {
+            let channel = if channels > 1 { ", channel" } else { "" };
+            return refuse(format!("write {}[{}{channel}], with an index for each axis", self.tensors[tensor].name, self.indices()));
+        }
+        let mut offset = [0; MAX_RANK];
+        for (axis, index) in indices[..rank].iter().rev().enumerate() {
+            offset[axis] = self.offset(axis, index).map_err(|mistake| mistake.at(index.range()))?;
+        }
+        let values = (0..channels).map(|channel| self.element(Read { tensor, channel, offset })).collect::<Result<Vec<_>, _>>()?;
+        match (indices.get(rank), &values[..]) {
+            (None, &[only]) => Ok(Value::Number(only)),
+            (None, _) => Value::of_numbers(values),
+            (Some(index), _) => {
+                self.count_channels(index, channels).map_err(|mistake| mistake.at(index.range()))?;
+                self.item(&Value::of_numbers(values)?, index)
+            }
+        }
+    }
+
+    fn element(&mut self, read: Read) -> Result<Id, Mistake> {
+        let tensor = &self.tensors[read.tensor];
+        let own = tensor.ranges[read.channel];
+        let range = match tensor.border {
+            _ if read.offset == [0; MAX_RANK] => own,
+            Border::Constant(value) => own.hull(Range::only(value)),
+            Border::Param(param) => own.hull(self.param_range(param)),
+            Border::Edge | Border::Reflect => own,
+        };
+        self.builder.operation(Op::Read(read), range)
+    }
+
+    /// How far `index` lies from the position on `axis`.
+    fn offset(&mut self, axis: usize, index: &Expr) -> Result<i32, Mistake> {
+        // Under `x == 0` an index would become a constant, and no longer say how far away it reads.
+        let facts = self.builder.forget();
+        let (id, position) = (self.number(index)?, self.position(axis)?);
+        let distance = self.builder.sum([(id, 1), (position, -1)])?;
+        self.builder.restore(facts);
+
+        let (name, graph) = (&self.declarations.axes[axis], &self.builder.graph);
+        let needed = graph.needed_for(&[id]);
+        let uses = |is_it: &dyn Fn(&Op) -> bool| needed.iter().any(|&id| is_it(&graph[id].op));
+        match self.builder.value(distance) {
+            Some(offset) if offset.abs() <= limits::OFFSET => Ok(offset as i32),
+            Some(offset) => refuse(format!("this reads {} elements away, and the limit is {}", offset.abs(), limits::OFFSET)),
+            None if uses(&|op| matches!(op, Op::Read(_) | Op::Param(_))) => refuse(
+                "this address depends on data, which formulas cannot do; read each place that it can be, and choose with `a if condition else b`",
+            ),
+            None if uses(&|op| *op == Op::Position(axis)) => {
+                refuse(format!("strides and upsampling are not supported; an index is {name} plus or minus a constant"))
+            }
+            None => refuse(format!("this index must be {name} plus or minus a constant, since the axes are {}, in that order", self.indices())),
+        }
+    }
+
+    /// The name that runs over a stage's channels gets their number from the tensors that it indexes.
+    fn count_channels(&mut self, index: &Expr, channels: usize) -> Result<(), Mistake> {
+        let name = index.as_name_expr().map(|name| name.id.as_str());
+        let is_hidden = self.locals.iter().filter(|(own, _)| Some(own.as_str()) == name).count() > 1;
+        let Some(definition) = self.definition.as_mut().filter(|own| name.is_some() && own.channel_name.as_deref() == name && !is_hidden) else {
+            return Ok(());
+        };
+        match *definition.channels.get_or_insert(channels) {
+            known if known == channels => Ok(()),
+            known => refuse(format!("this runs over {channels} channels here, and over {known} elsewhere")),
+        }
+    }
+}
