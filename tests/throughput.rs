@@ -213,7 +213,10 @@ fn kernels_are_kept_busy() {
 
     let [few, many] = [256, 512].map(|side| example("transpose", &[side, side]));
     let idle = |counters: Counters| counters.cycles - counters.activity.unwrap().kernel_busy_cycles;
-    assert!(idle(many) <= idle(few) + 2 * (many.tiles - few.tiles), "an HLS kernel waits at most 2 cycles between tiles");
+    assert!(
+        idle(many) <= idle(few) + 2 * (many.tiles - few.tiles),
+        "an HLS kernel waits at most 2 cycles between tiles"
+    );
 }
 
 #[test]

@@ -68,7 +68,8 @@ pub fn kernels() -> Result<String> {
             String::new()
         } else {
             let (card, mut half) = (&design.card, shape(sizes));
-            let outermost = card.order.axes().take(card.rank()).filter(|&axis| !card.axes[axis].is_whole).last().unwrap_or(0);
+            let outermost =
+                card.order.axes().take(card.rank()).filter(|&axis| !card.axes[axis].is_whole).last().unwrap_or(0);
             half[outermost] -= half[outermost] / card.axes[outermost].tile / 2 * card.axes[outermost].tile;
             let (shorter, its_activity) = run(half)?;
             let idle = (counters.cycles - activity.kernel_busy_cycles) as f64

@@ -30,7 +30,7 @@ mod tiling;
 mod timing;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 pub use blocks::Block;
@@ -41,14 +41,14 @@ use error::{Invalid, in_range};
 pub use expected_card::{CardMismatch, ExpectedCard};
 use indexmap::IndexMap;
 pub use kernel::{
-    ArrayPin, Builtin, FloatCore, FloatOperation, HlsArray, Interface, Kernel, Pin, Role, SynthesisError, TileFact,
-    VerilogKernel, Wiring,
+    ArrayPin, Builtin, FloatCore, FloatOperation, FormulaKernel, HlsArray, Interface, Kernel, Pin, Role,
+    SynthesisError, TileFact, VerilogKernel, Wiring,
 };
 pub use names::is_verilog_keyword;
 pub use operand::{Attachment, Partition};
 use serde::Deserialize;
 pub use tilewright_eda::Port;
-use tilewright_model::{Card, Direction, Scheme};
+use tilewright_model::{Card, Direction, MAX_OUTPUTS, Scheme};
 pub use tiling::Tiling;
 pub use timing::Timing;
 
@@ -85,6 +85,8 @@ struct DesignFile {
     output: IndexMap<String, operand::OperandTable>,
     #[serde(default)]
     param: IndexMap<String, param::ParamTable>,
+    #[serde(default)]
+    stage: IndexMap<String, kernel::StageTable>,
 }
 
 #[derive(Deserialize)]
@@ -139,6 +141,21 @@ impl Design {
         self.bus = self.bus.with_blocks(self.block != Block::Off);
         self.card.blocks = blocks::block_buffers(&self.card, &self.bus, self.block)?;
         Ok(self)
+    }
+
+    /// The same design with one more output, which holds the stage `name` of its formulas.
+    pub fn showing(mut self, name: &str) -> Result<Self, DesignError> {
+        let path = PathBuf::from(&self.card.name);
+        let shown = match &mut self.kernel {
+            _ if self.card.operands_going(Direction::Output).count() == MAX_OUTPUTS => {
+                Err(Invalid::new("output", format!("a stage would be one more, and the limit is {MAX_OUTPUTS}")))
+            }
+            Kernel::Formulas(kernel) => kernel.show(name, &mut self.card),
+            _ => Err(Invalid::new("kernel", "only a kernel with formulas has stages")),
+        };
+        self.attachments.push(Attachment { port: name.into(), partition: None });
+        let checked = shown.and_then(|()| operand::check_buffers(&self.card));
+        checked.and_then(|()| self.with_block_buffers()).map_err(|invalid| invalid.in_file(&path))
     }
 
     /// The same design with another scheme.
@@ -202,16 +219,23 @@ impl DesignFile {
             clock_khz: Some(bus.clock_khz()),
             reflects_repeatedly: true,
             blocks: None,
+            needs_extent: false,
             sweeps_strips: self.tiling.has_strips(),
             axes,
             operands,
             params,
         };
         card.order = self.tiling.order(&card)?;
+        // Formulas give the halos, on which the size of a strip depends.
+        let folder = path.parent().unwrap_or(path);
+        let formulas = FormulaKernel::read(&self.kernel, &self.stage, &mut card, folder)?;
         let block = self.tiling.block(&mut card)?;
         tiling::check_scheme(&card)?;
         operand::check_buffers(&card)?;
-        let kernel = self.kernel.check(&mut card, &attachments, path.parent().unwrap_or(path), reading)?;
+        let kernel = match formulas {
+            Some(formulas) => Kernel::Formulas(formulas.into()),
+            None => self.kernel.check(&mut card, &attachments, folder, reading)?,
+        };
         Design { card, bus, kernel, attachments, block }.with_block_buffers()
     }
 }

@@ -33,7 +33,11 @@ impl Program {
                 *side = read.offset[axis].unsigned_abs().max(*side);
             }
             let mirrored = Halo { before: named.after, after: named.before };
-            *needed = if self.tensors[read.tensor].border == Border::Reflect { each_side(*named, mirrored, u32::max) } else { *named };
+            *needed = if self.tensors[read.tensor].border == Border::Reflect {
+                each_side(*named, mirrored, u32::max)
+            } else {
+                *named
+            };
         }
         footprints
     }
@@ -42,7 +46,9 @@ impl Program {
     pub fn reaches(&self) -> Vec<Halo> {
         let mut reaches: Vec<Halo> = Vec::new();
         for stage in 0..self.tensors.len() {
-            let through = |(tensor, footprint): (usize, Footprint)| each_side(reaches[tensor], footprint.needed, u32::saturating_add);
+            let through = |(tensor, footprint): (usize, Footprint)| {
+                each_side(reaches[tensor], footprint.needed, u32::saturating_add)
+            };
             let widest = self.footprints(stage).into_iter().map(through).reduce(|a, b| each_side(a, b, u32::max));
             reaches.push(widest.unwrap_or_default());
         }

@@ -11,7 +11,8 @@ impl Program {
     /// Returns the contents of every one of [`Program::tensors`]. Those are dense, as `inputs` are: the channels of an
     /// element lie side by side, and then the elements along the first axis.
     pub fn interpret(&self, extent: Shape, inputs: Vec<Vec<i128>>, params: &[i128]) -> Vec<Vec<i128>> {
-        let mut machine = Machine { program: self, extent, params, tensors: inputs, position: [0; MAX_RANK], values: Vec::new() };
+        let mut machine =
+            Machine { program: self, extent, params, tensors: inputs, position: [0; MAX_RANK], values: Vec::new() };
         for stage in machine.tensors.len()..self.tensors.len() {
             let contents = machine.stage(stage);
             machine.tensors.push(contents);

@@ -34,7 +34,11 @@ impl Tensor {
     /// The smallest element that holds it, if any does.
     pub fn element(&self) -> Option<Element> {
         let holds = |element: &Element| self.ranges.iter().all(|&range| Range::of_element(*element).contains(range));
-        Element::ALL.into_iter().filter(|element| !element.is_float()).filter(holds).min_by_key(|element| element.bytes())
+        Element::ALL
+            .into_iter()
+            .filter(|element| !element.is_float())
+            .filter(holds)
+            .min_by_key(|element| element.bytes())
     }
 }
 

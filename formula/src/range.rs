@@ -66,7 +66,9 @@ impl Range {
 
     /// The numbers that are in both. If there is none, it is the range of a branch that is never taken, and stays as it is.
     pub fn within(self, other: Self) -> Self {
-        Some(Self::new(self.low.max(other.low), self.high.min(other.high))).filter(|both| both.low <= both.high).unwrap_or(self)
+        Some(Self::new(self.low.max(other.low), self.high.min(other.high)))
+            .filter(|both| both.low <= both.high)
+            .unwrap_or(self)
     }
 
     /// The range of `function`, which in each argument only rises or only falls.

@@ -54,7 +54,8 @@ fn ranges_are_as_narrow_as_the_manual_says() {
 #[test]
 fn a_mistake_shows_its_line_its_place_and_its_mend() {
     let shown = parse("k = 3\ndst[y, x] = a[y, x] * k\n").unwrap_err().to_string();
-    let expected = "this is from 0 to 765, and `dst` is u8, which holds 0 to 255; write clamp(..., 0, 255), or (...) & 255 to wrap
+    let expected =
+        "this is from 0 to 765, and `dst` is u8, which holds 0 to 255; write clamp(..., 0, 255), or (...) & 255 to wrap
   |
 2 | dst[y, x] = a[y, x] * k
   |             ^^^^^^^^^^^";
@@ -133,7 +134,10 @@ fn text_past_a_limit_is_refused_by_that_limit() {
 #[test]
 fn text_as_people_save_it_is_the_same_program() {
     let clean = "k = 2\ndst[y, x] = a[y, x] // k\n";
-    for saved in ["\u{feff}k = 2\r\ndst[y, x] = a[y, x] // k\r\n", "\n    k = 2  # half\n\n    dst[y, x] = (a[y, x]\n      // k)"] {
+    for saved in [
+        "\u{feff}k = 2\r\ndst[y, x] = a[y, x] // k\r\n",
+        "\n    k = 2  # half\n\n    dst[y, x] = (a[y, x]\n      // k)",
+    ] {
         assert_eq!(parse(saved), parse(clean));
     }
 }
@@ -167,7 +171,9 @@ fn mangled_text_never_panics() {
 t[y, x, c] = sum(w * rgb[y + i, x - 1, c] for i, w in taps) // max(level, 1)
 u[y, x] = sorted(t[y, x])[1] ** 2 % 7 if 0 < s[y, x] <= size.x and not x & 1 else isqrt(a[y, x] << 3)
 dst[y, x] = clamp([5, u[y, x], -3][b[y, x] % 3] >> 1, 0, 255)";
-    let pieces = TEXT.split_inclusive([' ', '(', ')', '[', ']', '\n']).chain(["é", "'", "\\", "10 ** 28", "-", "*", "0", ":", "\t"]);
+    let pieces = TEXT
+        .split_inclusive([' ', '(', ')', '[', ']', '\n'])
+        .chain(["é", "'", "\\", "10 ** 28", "-", "*", "0", ":", "\t"]);
     let (pieces, mut rng, mut programs) = (Vec::from_iter(pieces), Rng::with_seed(1), 0);
     for _ in 0..std::env::var("FUZZ_FILES").map_or(3000, |count| count.parse().unwrap()) {
         let mut mangled = pieces[..pieces.len() - 9].to_vec();

@@ -46,6 +46,7 @@ fn kernel(design: &Design) -> Result<Attach<'_>, HdlError> {
     Ok(match &design.kernel {
         Kernel::Builtin { builtin, lanes } => Box::new(|socket| kernels::builtin(socket, *builtin, *lanes)),
         Kernel::Verilog(kernel) => Box::new(|socket| kernels::verilog(socket, kernel)),
+        Kernel::Formulas(kernel) => Box::new(|socket| kernels::formulas(socket, kernel)),
         Kernel::Host => Box::new(socket::host::attach),
         Kernel::Unwritten => return Err(HdlError::Unwritten),
     })

@@ -29,6 +29,7 @@ mod harness;
 mod kernels;
 mod mover;
 mod msi;
+mod pipeline;
 mod probe;
 mod realign;
 mod scratchpad;

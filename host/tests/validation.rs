@@ -87,6 +87,7 @@ fn device(format: Format, kernel: KernelKind) -> Device {
         reflects_repeatedly: false,
         blocks: None,
         sweeps_strips: false,
+        needs_extent: false,
         name: "described".into(),
         word_bytes: 8,
         address_bits: 64,

@@ -47,6 +47,8 @@ pub struct Card {
     pub blocks: Option<Blocks>,
     /// Its tiles are strips, which are too tall to hold: they pass through the scratchpad row by row.
     pub sweeps_strips: bool,
+    /// Its kernel pads at the borders of the tensors by itself, so a job tells it their extent, which all must share.
+    pub needs_extent: bool,
 }
 
 /// What sits in the socket.
@@ -292,6 +294,7 @@ pub(crate) mod tests {
             reflects_repeatedly: false,
             blocks: None,
             sweeps_strips: false,
+            needs_extent: false,
         }
     }
 

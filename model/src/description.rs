@@ -27,6 +27,7 @@ const POSITION_PORT: u32 = 6;
 const REFLECTS_REPEATEDLY: u32 = 8;
 const BLOCKS: u32 = 10;
 const STRIPS: u32 = 11;
+const NEEDS_EXTENT: u32 = 13;
 
 /// Why a self-description cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -62,6 +63,7 @@ impl Card {
         records.extend(self.reflects_repeatedly.then(|| (REFLECTS_REPEATEDLY, Vec::new())));
         records.extend(self.blocks.map(|blocks| (BLOCKS, bytes_of(blocks))));
         records.extend(self.sweeps_strips.then(|| (STRIPS, Vec::new())));
+        records.extend(self.needs_extent.then(|| (NEEDS_EXTENT, Vec::new())));
         bytes_of(self.core()).into_iter().chain(records.into_iter().flat_map(bytes_of)).collect()
     }
 
@@ -83,6 +85,7 @@ impl Card {
                 REFLECTS_REPEATEDLY => card.reflects_repeatedly = true,
                 BLOCKS => card.blocks = Some(value_of(record)?),
                 STRIPS => card.sweeps_strips = true,
+                NEEDS_EXTENT => card.needs_extent = true,
                 _ if tag % 2 == 1 => return Err(CardError::UnknownFeature(tag)),
                 _ => {}
             }
@@ -139,6 +142,7 @@ impl Card {
             reflects_repeatedly: false,
             blocks: None,
             sweeps_strips: false,
+            needs_extent: false,
         }
     }
 }
@@ -166,8 +170,8 @@ mod tests {
         assert_eq!((card.encode(), Card::decode(&stored)), (stored, Ok(card)));
 
         let blocks = Blocks { axis: 1, size: 64, read_words: 8, write_words: 16, queued_rows: 32, takes_turns: true };
-        let card = Card { blocks: Some(blocks), sweeps_strips: true, ..stencil_card() };
-        let stored = [CORE, b"\x0a\x06\x01\x40\x08\x10\x20\x01\x0b\0"].concat();
+        let card = Card { blocks: Some(blocks), sweeps_strips: true, needs_extent: true, ..stencil_card() };
+        let stored = [CORE, b"\x0a\x06\x01\x40\x08\x10\x20\x01\x0b\0\x0d\0"].concat();
         assert_eq!((card.encode(), Card::decode(&stored)), (stored, Ok(card)));
     }
 

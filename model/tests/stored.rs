@@ -47,6 +47,7 @@ fn card() -> Card {
         reflects_repeatedly: false,
         blocks: None,
         sweeps_strips: false,
+        needs_extent: false,
     }
 }
 

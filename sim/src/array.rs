@@ -37,6 +37,13 @@ pub trait Uploaded {
 }
 
 impl Array {
+    /// Its scalars, in the order of memory.
+    pub fn numbers(&self) -> impl Iterator<Item = Number> {
+        let element = self.header.element;
+        let scalars = self.bytes.chunks(element.bytes() as usize);
+        scalars.map(move |bytes| element.decode(bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))))
+    }
+
     /// Uploads one of `arrays` for each operand, as [`Header::upload`] does. Returns a job on them, and its outputs.
     pub fn job<'a>(
         device: &'a Device,

@@ -24,7 +24,7 @@ pub struct Arguments {
     design: DesignArguments,
     #[command(flatten)]
     job: JobArguments,
-    /// The file to write an output to
+    /// The file to write an output to, or in the simulator a stage of formulas
     #[arg(long = "out", value_name = "NAME=FILE")]
     outputs: Vec<Named<PathBuf>>,
     /// Where to run: sim, vfio:ADDRESS, uio:NAME or serial:PORT
@@ -62,6 +62,7 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
     let design = expected
         .as_ref()
         .map_or_else(|| arguments.design.load_with_kernel(), |expected| Ok(expected.design.clone()))?;
+    let design = if expected.is_some() { design } else { showing_stages(design, &arguments.outputs)? };
     check_destinations(&design, arguments)?;
     let (card, mut files) = (&design.card, JobFiles::read(&design.card, &arguments.job)?);
     let output_paths = plan_outputs(card, &mut files, arguments)?;
@@ -102,6 +103,16 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
     drafts.extend(page.map(|file| file.filled(|writer| report.write_page(writer, &pictures))).transpose()?);
     drafts.into_iter().try_for_each(OutputFile::commit)?;
     Ok(Report::new(report.lines(), measured.json()))
+}
+
+/// A stage of formulas that `--out` names becomes an output.
+fn showing_stages(mut design: Design, outputs: &[Named<PathBuf>]) -> Result<Design> {
+    for Named { name, .. } in outputs {
+        if design.kernel.formulas().is_some() && design.card.operands.iter().all(|operand| operand.name != *name) {
+            design = design.showing(name).with_context(|| format!("--out {name}"))?;
+        }
+    }
+    Ok(design)
 }
 
 fn open_simulator(design: &Design, arguments: &Arguments) -> Result<Target> {

@@ -3,6 +3,7 @@
 mod builtin;
 mod cores;
 mod files;
+mod formulas;
 mod hls;
 mod interface;
 mod latency;
@@ -17,6 +18,8 @@ use std::path::Path;
 
 pub use builtin::Builtin;
 pub use cores::{FloatCore, FloatOperation};
+pub use formulas::FormulaKernel;
+pub(crate) use formulas::StageTable;
 pub use hls::HlsArray;
 pub use interface::Interface;
 pub use sources::{SynthesisError, VerilogKernel};
@@ -45,6 +48,8 @@ pub enum Kernel {
         /// The elements that it takes a cycle, if it has a window.
         lanes: u32,
     },
+    /// What it computes, from which Tilewright makes the pipeline.
+    Formulas(Box<FormulaKernel>),
     /// A module of the user's.
     Verilog(Box<VerilogKernel>),
     /// The CPU, through the register window.
@@ -54,6 +59,14 @@ pub enum Kernel {
 }
 
 impl Kernel {
+    /// The formulas, if it is those.
+    pub fn formulas(&self) -> Option<&FormulaKernel> {
+        match self {
+            Self::Formulas(kernel) => Some(kernel),
+            _ => None,
+        }
+    }
+
     /// The user's module, if it is one.
     pub fn verilog(&self) -> Option<&VerilogKernel> {
         match self {
@@ -88,7 +101,9 @@ impl KernelTable {
                     "a built-in kernel brings its own; give builtin or interface",
                 ));
             }
-            (None, None) => return Err(Invalid::new("kernel", "it needs builtin, or interface with sources and top")),
+            (None, None) => {
+                return Err(Invalid::new("kernel", "it needs formulas, or builtin, or interface with sources and top"));
+            }
         };
         self.check_keys(interface, card, attachments)?;
         if self.cycles.is_some_and(|cycles| !cycles.is_sound()) {

@@ -17,6 +17,8 @@ use crate::{Attachment, KernelCycles};
 pub(crate) struct KernelTable {
     pub(super) builtin: Option<Builtin>,
     pub(super) interface: Option<InterfaceName>,
+    pub(super) formulas: Option<String>,
+    pub(super) formulas_file: Option<PathBuf>,
     pub(super) top: Option<String>,
     pub(super) sources: Option<Vec<PathBuf>>,
     #[serde(rename = "crate")]
@@ -41,15 +43,10 @@ impl KernelTable {
         }
     }
 
-    pub(super) fn check_keys(
-        &self,
-        interface: InterfaceName,
-        card: &Card,
-        attachments: &[Attachment],
-    ) -> Result<(), Invalid> {
-        use InterfaceName::{Hls, Host, Stream, Window};
-        let has_module = self.builtin.is_none() && interface != Host;
-        let keys = [
+    /// Each key but those of formulas, and whether it is given and applies to a kernel with `interface`.
+    fn keys(&self, interface: InterfaceName, has_module: bool) -> [(&'static str, bool, bool); 12] {
+        use InterfaceName::{Hls, Stream, Window};
+        [
             ("top", self.top.is_some(), has_module),
             ("sources", self.sources.is_some(), has_module),
             ("crate", self.rust_crate.is_some(), has_module),
@@ -62,12 +59,25 @@ impl KernelTable {
             ("stray_reads", self.stray_reads.is_some(), interface == Hls),
             ("reset_each_job", self.reset_each_job.is_some(), has_module),
             ("cycles", self.cycles.is_some(), has_module && interface != Window),
-        ];
+        ]
+    }
+
+    pub(super) fn check_keys_of_formulas(&self) -> Result<(), Invalid> {
+        let kinds = [("builtin", self.builtin.is_some(), false), ("interface", self.interface.is_some(), false)];
+        refuse_keys(kinds.into_iter().chain(self.keys(InterfaceName::Window, false)), "a kernel with formulas")
+    }
+
+    pub(super) fn check_keys(
+        &self,
+        interface: InterfaceName,
+        card: &Card,
+        attachments: &[Attachment],
+    ) -> Result<(), Invalid> {
+        use InterfaceName::{Hls, Host};
+        let has_module = self.builtin.is_none() && interface != Host;
         let what =
             self.builtin.map_or(format!("a {interface} kernel"), |builtin| format!("the built-in {builtin} kernel"));
-        if let Some((key, ..)) = keys.into_iter().find(|&(_, is_given, applies)| is_given && !applies) {
-            return Err(Invalid::new(format!("kernel.{key}"), format!("{what} takes no {key}")));
-        }
+        refuse_keys(self.keys(interface, has_module), &what)?;
         match attachments.iter().position(|attachment| attachment.partition.is_some() && interface != Hls) {
             Some(operand) => Err(Invalid::new(
                 format!("{}.partition", key_of(&card.operands[operand])),
@@ -76,4 +86,9 @@ impl KernelTable {
             None => Ok(()),
         }
     }
+}
+
+fn refuse_keys(keys: impl IntoIterator<Item = (&'static str, bool, bool)>, what: &str) -> Result<(), Invalid> {
+    let stray = keys.into_iter().find(|&(_, is_given, applies)| is_given && !applies);
+    stray.map_or(Ok(()), |(key, ..)| Err(Invalid::new(format!("kernel.{key}"), format!("{what} takes no {key}"))))
 }

@@ -8,7 +8,10 @@ use super::trial::Problem;
 
 pub(super) fn explained(design: &Design, case: &Case, problem: &Problem) -> String {
     let (words, otherwise) = match problem {
-        Problem::Noise(words) | Problem::EndlessLoop(words) | Problem::Unexpected(words) => return words.clone(),
+        Problem::Noise(words)
+        | Problem::EndlessLoop(words)
+        | Problem::Unexpected(words)
+        | Problem::Miscompiled(words) => return words.clone(),
         Problem::Hang(words) => (words, Some(why_it_hangs(design))),
         Problem::Fault(words) | Problem::Difference(words) => (words, None),
     };

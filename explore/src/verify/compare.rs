@@ -18,9 +18,7 @@ impl Tolerance {
         if found.bytes == reference.bytes {
             return None;
         }
-        let element = found.header.element;
-        let number = |bytes: &[u8]| element.decode(bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)));
-        let [ours, theirs] = [found, reference].map(|array| array.bytes.chunks(element.bytes() as usize).map(number));
+        let [ours, theirs] = [found, reference].map(Array::numbers);
         let (mut rest, (ours, theirs)) =
             ours.zip(theirs).enumerate().find(|&(_, (ours, theirs))| !self.agrees(ours, theirs))?;
         let mut place = found.header.shape.clone();

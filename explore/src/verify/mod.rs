@@ -7,6 +7,7 @@ mod back_to_back;
 mod case;
 mod cause;
 mod compare;
+mod formulas;
 mod generate;
 mod inputs;
 mod trial;
@@ -18,6 +19,7 @@ use tilewright_design::Design;
 use tilewright_model::Direction;
 use tilewright_sim::{Build, Options, Profile, SimError};
 
+use self::formulas::miscompiled;
 use self::trial::{Problem, Trial};
 
 /// Until a failure has been shrunk, a bus that is idle for this long is taken for a hang. The smallest job then gets
@@ -58,7 +60,26 @@ impl Verification {
             let options = Options { record: options.record.clone(), on_warning: |_| (), checks_noise: false, ..quick };
             self.varied(&Build::new(design, &options)?, &options, &case, &self.data(&design.card, &case)?)?.ok();
         }
-        Ok(failure.map(|(case, problem)| Failure { case, problem: cause::explained(design, &case, &problem) }))
+        let Some((case, problem)) = failure else { return Ok(None) };
+        let problem = match problem {
+            Problem::Miscompiled(found) => self.first_wrong_stage(design, &quick, &case)?.unwrap_or(found),
+            problem => cause::explained(design, &case, &problem),
+        };
+        Ok(Some(Failure { case, problem }))
+    }
+
+    /// Builds the design again with each stage as an output, until one differs from the interpreter's.
+    fn first_wrong_stage(&self, design: &Design, options: &Options, case: &Case) -> Result<Option<String>, SimError> {
+        let stages = design.kernel.formulas().into_iter().flat_map(|kernel| kernel.inner_stages());
+        for shown in stages.filter_map(|stage| design.clone().showing(stage).ok()) {
+            let data = self.data(&shown.card, case)?;
+            let Ok(found) = self.varied(&Build::new(&shown, options)?, options, case, &data)? else { continue };
+            let wrong = miscompiled(&shown, case, &data, &found);
+            if let Some(Some(stage)) = wrong.last() {
+                return Ok(Some(format!("{stage}; this is the first stage that differs")));
+            }
+        }
+        Ok(None)
     }
 
     /// Gives `quick` a longer timeout if the kernel turns out to be slow.
@@ -122,6 +143,9 @@ impl Verification {
             Ok(plain) => plain,
             Err((_, problem)) => return Ok(Some(problem)),
         };
+        if let Some(wrong) = miscompiled(build.design(), case, &data, &varied).into_iter().flatten().next() {
+            return Ok(Some(Problem::Miscompiled(wrong)));
+        }
         let difference = card.operands_going(Direction::Output).zip(varied.iter().zip(&plain)).find_map(
             |((index, output), (varied, plain))| {
                 let differs = |result, reference, source| {

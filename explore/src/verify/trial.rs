@@ -20,6 +20,8 @@ pub(super) enum Problem {
     Noise(String),
     /// Its result is not that of the plain run.
     Difference(String),
+    /// Its result is not what its formulas mean.
+    Miscompiled(String),
     /// Even the plain run does not give what the user expects.
     Unexpected(String),
 }

@@ -46,7 +46,11 @@ impl Scope<'_> {
                 builder.extreme(&[raised, high.number()?], LEAST)
             }
             ("min" | "max", [first, others @ ..]) => {
-                let values = if others.is_empty() { first.numbers()? } else { arguments.iter().map(Value::number).collect::<Result<_, _>>()? };
+                let values = if others.is_empty() {
+                    first.numbers()?
+                } else {
+                    arguments.iter().map(Value::number).collect::<Result<_, _>>()?
+                };
                 if values.is_empty() {
                     return refuse(format!("an empty list has no {name}"));
                 }
@@ -72,7 +76,11 @@ impl Scope<'_> {
             [stop] => (0, stop, 1),
             [start, stop] => (start, stop, 1),
             [start, stop, step] if step != 0 => (start, stop, step),
-            _ => return refuse("write range(stop), range(start, stop), or range(start, stop, step) with a step that is not 0"),
+            _ => {
+                return refuse(
+                    "write range(stop), range(start, stop), or range(start, stop, step) with a step that is not 0",
+                );
+            }
         };
         let count = ((stop - start + step - step.signum()) / step).max(0);
         self.counting(start, step, usize::try_from(count).unwrap_or(usize::MAX))
@@ -80,7 +88,9 @@ impl Scope<'_> {
 
     fn counting(&mut self, start: i128, step: i128, count: usize) -> Result<Value, Mistake> {
         self.builder.spend(check_length(count)?)?;
-        Value::of_numbers((0..count as i128).map(|index| self.builder.constant(start + index * step)).collect::<Result<_, _>>()?)
+        Value::of_numbers(
+            (0..count as i128).map(|index| self.builder.constant(start + index * step)).collect::<Result<_, _>>()?,
+        )
     }
 }
 

@@ -11,7 +11,10 @@ const NO_FLOATS: &str = "formulas have no floating point";
 
 impl Scope<'_> {
     pub fn evaluate(&mut self, expression: &Expr) -> Result<Value, Mistake> {
-        self.builder.spend(1).and_then(|()| self.evaluate_unplaced(expression)).map_err(|mistake| mistake.at(expression.range()))
+        self.builder
+            .spend(1)
+            .and_then(|()| self.evaluate_unplaced(expression))
+            .map_err(|mistake| mistake.at(expression.range()))
     }
 
     pub fn number(&mut self, expression: &Expr) -> Result<Id, Mistake> {
@@ -53,7 +56,9 @@ impl Scope<'_> {
             Expr::GeneratorExp(list) => self.comprehension(&list.elt, &list.generators),
             Expr::Subscript(subscript) => self.subscript(subscript),
             Expr::Call(call) => self.call(call),
-            _ => refuse("formulas have only integers, lists, operators, conditions, comprehensions and a few functions"),
+            _ => {
+                refuse("formulas have only integers, lists, operators, conditions, comprehensions and a few functions")
+            }
         }
     }
 
@@ -65,7 +70,9 @@ impl Scope<'_> {
         match literal {
             Constant::Int(number) => self.builder.constant(i128::try_from(number).unwrap_or(i128::MAX)),
             Constant::Bool(truth) => self.builder.constant((*truth).into()),
-            Constant::Float(_) | Constant::Complex { .. } => refuse(format!("{NO_FLOATS}; scale it to an integer, as in 77 * v >> 8 for 0.3 * v")),
+            Constant::Float(_) | Constant::Complex { .. } => {
+                refuse(format!("{NO_FLOATS}; scale it to an integer, as in 77 * v >> 8 for 0.3 * v"))
+            }
             _ => refuse("this is not an integer"),
         }
     }
@@ -86,9 +93,14 @@ impl Scope<'_> {
                 self.builder.spend(left.len() + right.len())?;
                 return Value::list([&left[..], &right[..]].concat());
             }
-            (Operator::Mult, Value::List(items, _), &Value::Number(times)) | (Operator::Mult, &Value::Number(times), Value::List(items, _)) => {
-                let times = self.builder.value(times).ok_or_else(|| Mistake::new("a list can be repeated only a constant number of times"))?;
-                let length = check_length(usize::try_from(times.max(0)).unwrap_or(usize::MAX).saturating_mul(items.len()))?;
+            (Operator::Mult, Value::List(items, _), &Value::Number(times))
+            | (Operator::Mult, &Value::Number(times), Value::List(items, _)) => {
+                let times = self
+                    .builder
+                    .value(times)
+                    .ok_or_else(|| Mistake::new("a list can be repeated only a constant number of times"))?;
+                let length =
+                    check_length(usize::try_from(times.max(0)).unwrap_or(usize::MAX).saturating_mul(items.len()))?;
                 self.builder.spend(length)?;
                 return Value::list(items.iter().cycle().take(length).cloned().collect());
             }
@@ -162,7 +174,12 @@ impl Scope<'_> {
         }
     }
 
-    fn assuming(&mut self, condition: Id, holds: bool, evaluate: impl FnOnce(&mut Self) -> Result<Value, Mistake>) -> Result<Value, Mistake> {
+    fn assuming(
+        &mut self,
+        condition: Id,
+        holds: bool,
+        evaluate: impl FnOnce(&mut Self) -> Result<Value, Mistake>,
+    ) -> Result<Value, Mistake> {
         let branch = self.builder.enter(condition, holds)?;
         let value = evaluate(self);
         self.builder.leave(branch);
@@ -170,7 +187,11 @@ impl Scope<'_> {
     }
 
     /// One of `options`, as `choose` picks among numbers. Lists are chosen from item by item.
-    pub fn merge(&mut self, options: &[Value], choose: &mut dyn FnMut(&mut Self, &[Id]) -> Result<Id, Mistake>) -> Result<Value, Mistake> {
+    pub fn merge(
+        &mut self,
+        options: &[Value],
+        choose: &mut dyn FnMut(&mut Self, &[Id]) -> Result<Id, Mistake>,
+    ) -> Result<Value, Mistake> {
         self.builder.spend(1 + options.len() / 16)?;
         if let Ok(numbers) = options.iter().map(Value::number).collect::<Result<Vec<_>, _>>() {
             return choose(self, &numbers).map(Value::Number);
@@ -198,7 +219,11 @@ impl Scope<'_> {
         for value in values.iter() {
             let bound_before = self.locals.len();
             self.bind(&outer.target, value).map_err(|mistake| mistake.at(outer.target.range()))?;
-            if outer.ifs.iter().try_fold(true, |holds, filter| Ok::<_, Mistake>(holds && self.constant(filter)? != 0))? {
+            if outer
+                .ifs
+                .iter()
+                .try_fold(true, |holds, filter| Ok::<_, Mistake>(holds && self.constant(filter)? != 0))?
+            {
                 self.unroll(item, inner, items)?;
             }
             self.locals.truncate(bound_before);

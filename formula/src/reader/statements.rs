@@ -44,7 +44,9 @@ fn read(text: &str, declarations: &Declarations) -> Result<Program, Mistake> {
         return refuse(format!("there is a table [stage.{name}], but no formula defines a stage `{name}`"));
     }
     let output = |Declared { name, .. }: &Declared| {
-        stage(name).ok_or_else(|| Mistake::new(format!("no formula defines the output `{name}`; add {name}[{}] = ...", scope.indices())))
+        stage(name).ok_or_else(|| {
+            Mistake::new(format!("no formula defines the output `{name}`; add {name}[{}] = ...", scope.indices()))
+        })
     };
     let outputs = declarations.outputs.iter().map(output).collect::<Result<_, _>>()?;
     Ok(Program { graph: scope.builder.graph, tensors: scope.tensors, outputs })
@@ -52,8 +54,12 @@ fn read(text: &str, declarations: &Declarations) -> Result<Program, Mistake> {
 
 impl Scope<'_> {
     fn statement(&mut self, statement: &Stmt) -> Result<(), Mistake> {
-        let Some(([target], value)) = statement.as_assign_stmt().map(|assign| (&assign.targets[..], &assign.value)) else {
-            return refuse(format!("a statement is `name[{}] = value` for a stage, or `name = value` for a constant", self.indices()));
+        let Some(([target], value)) = statement.as_assign_stmt().map(|assign| (&assign.targets[..], &assign.value))
+        else {
+            return refuse(format!(
+                "a statement is `name[{}] = value` for a stage, or `name = value` for a constant",
+                self.indices()
+            ));
         };
         if let Expr::Subscript(target) = target {
             return self.stage(target, value);
@@ -75,7 +81,8 @@ impl Scope<'_> {
     }
 
     fn check_is_new(&self, name: &str) -> Result<(), Mistake> {
-        let is_taken = self.tensor(name).or(self.param(name)).or(self.axis(name)).is_some() || self.constants.contains_key(name);
+        let is_taken =
+            self.tensor(name).or(self.param(name)).or(self.axis(name)).is_some() || self.constants.contains_key(name);
         if is_taken || name == "size" {
             return refuse(format!("`{name}` has a meaning already, and a name keeps its meaning; choose another"));
         }
@@ -109,7 +116,9 @@ impl Scope<'_> {
         let has_axes = (rank..=rank + 1).contains(&names.len()) && names[..rank].iter().eq(axes.iter().rev());
         let Some(name) = name_of(&target.value).filter(|_| has_axes) else {
             let indices = self.indices();
-            return refuse(format!("a stage is defined on every axis, as name[{indices}], or channel by channel as name[{indices}, c]"));
+            return refuse(format!(
+                "a stage is defined on every axis, as name[{indices}], or channel by channel as name[{indices}, c]"
+            ));
         };
         [&name].into_iter().chain(names.get(rank)).try_for_each(|name| self.check_is_new(name))?;
         Ok(Definition { name, channel_name: names.get(rank).cloned(), channels: None })
@@ -146,7 +155,11 @@ impl Scope<'_> {
             match channels.or(self.output(name).map(|output| output.channels)) {
                 Some(channels) if values.len() >= channels => return Ok(values),
                 Some(_) => {}
-                None => return refuse(format!("`{channel_name}` indexes no tensor, so nothing says how many channels there are; write a tuple")),
+                None => {
+                    return refuse(format!(
+                        "`{channel_name}` indexes no tensor, so nothing says how many channels there are; write a tuple"
+                    ));
+                }
             }
         }
     }
@@ -155,10 +168,15 @@ impl Scope<'_> {
 fn check_output(output: &Declared, ranges: &[Range]) -> Result<(), Mistake> {
     let Declared { name, element, channels } = output;
     if ranges.len() != *channels {
-        return refuse(format!("this has {} channels, and `{name}` has {channels}; set output.{name}.channels", ranges.len()));
+        return refuse(format!(
+            "this has {} channels, and `{name}` has {channels}; set output.{name}.channels",
+            ranges.len()
+        ));
     }
     let held @ Range { low, high } = Range::of_element(*element);
     let Some(range) = ranges.iter().find(|&&range| !held.contains(range)) else { return Ok(()) };
     let wrap = if element.is_signed() { String::new() } else { format!(", or (...) & {high} to wrap") };
-    refuse(format!("this is {range}, and `{name}` is {element}, which holds {low} to {high}; write clamp(..., {low}, {high}){wrap}"))
+    refuse(format!(
+        "this is {range}, and `{name}` is {element}, which holds {low} to {high}; write clamp(..., {low}, {high}){wrap}"
+    ))
 }

@@ -53,13 +53,19 @@ impl Scope<'_> {
         let (rank, channels) = (self.declarations.axes.len(), self.tensors[tensor].ranges.len());
         if !(rank..=rank + 1).contains(&indices.len()) {
             let channel = if channels > 1 { ", channel" } else { "" };
-            return refuse(format!("write {}[{}{channel}], with an index for each axis", self.tensors[tensor].name, self.indices()));
+            return refuse(format!(
+                "write {}[{}{channel}], with an index for each axis",
+                self.tensors[tensor].name,
+                self.indices()
+            ));
         }
         let mut offset = [0; MAX_RANK];
         for (axis, index) in indices[..rank].iter().rev().enumerate() {
             offset[axis] = self.offset(axis, index).map_err(|mistake| mistake.at(index.range()))?;
         }
-        let values = (0..channels).map(|channel| self.element(Read { tensor, channel, offset })).collect::<Result<Vec<_>, _>>()?;
+        let values = (0..channels)
+            .map(|channel| self.element(Read { tensor, channel, offset }))
+            .collect::<Result<Vec<_>, _>>()?;
         match (indices.get(rank), &values[..]) {
             (None, &[only]) => Ok(Value::Number(only)),
             (None, _) => Value::of_numbers(values),
@@ -95,14 +101,19 @@ impl Scope<'_> {
         let uses = |is_it: &dyn Fn(&Op) -> bool| needed.iter().any(|&id| is_it(&graph[id].op));
         match self.builder.value(distance) {
             Some(offset) if offset.abs() <= limits::OFFSET => Ok(offset as i32),
-            Some(offset) => refuse(format!("this reads {} elements away, and the limit is {}", offset.abs(), limits::OFFSET)),
+            Some(offset) => {
+                refuse(format!("this reads {} elements away, and the limit is {}", offset.abs(), limits::OFFSET))
+            }
             None if uses(&|op| matches!(op, Op::Read(_) | Op::Param(_))) => refuse(
                 "this address depends on data, which formulas cannot do; read each place that it can be, and choose with `a if condition else b`",
             ),
             None if uses(&|op| *op == Op::Position(axis)) => {
                 refuse(format!("strides and upsampling are not supported; an index is {name} plus or minus a constant"))
             }
-            None => refuse(format!("this index must be {name} plus or minus a constant, since the axes are {}, in that order", self.indices())),
+            None => refuse(format!(
+                "this index must be {name} plus or minus a constant, since the axes are {}, in that order",
+                self.indices()
+            )),
         }
     }
 
@@ -110,7 +121,9 @@ impl Scope<'_> {
     fn count_channels(&mut self, index: &Expr, channels: usize) -> Result<(), Mistake> {
         let name = index.as_name_expr().map(|name| name.id.as_str());
         let is_hidden = self.locals.iter().filter(|(own, _)| Some(own.as_str()) == name).count() > 1;
-        let Some(definition) = self.definition.as_mut().filter(|own| name.is_some() && own.channel_name.as_deref() == name && !is_hidden) else {
+        let Some(definition) =
+            self.definition.as_mut().filter(|own| name.is_some() && own.channel_name.as_deref() == name && !is_hidden)
+        else {
             return Ok(());
         };
         match *definition.channels.get_or_insert(channels) {

@@ -41,7 +41,10 @@ fn check_nesting(text: &str) -> Result<(), Mistake> {
             Tok::Name { .. } | Tok::Int { .. } => {}
             // These nest with no bracket, or hide code from the tokens.
             Tok::Lambda | Tok::Indent | Tok::Elif | Tok::String { .. } => {
-                return Err(Mistake::new("a formula has no lambda, text or indented block; it is `name[axes] = value`").at(place));
+                return Err(Mistake::new(
+                    "a formula has no lambda, text or indented block; it is `name[axes] = value`",
+                )
+                .at(place));
             }
             Tok::Comma => level = Level { deepest_before: level.depth(), ..Level::default() },
             Tok::Newline => level = Level::default(),
@@ -54,7 +57,10 @@ fn check_nesting(text: &str) -> Result<(), Mistake> {
             _ => level.operators += 1,
         }
         if level.depth() + outer_levels.len() > limits::NESTING {
-            let problem = format!("this is more than {} operators and brackets deep; use sum(), or split it into stages", limits::NESTING);
+            let problem = format!(
+                "this is more than {} operators and brackets deep; use sum(), or split it into stages",
+                limits::NESTING
+            );
             return Err(Mistake::new(problem).at(place));
         }
     }

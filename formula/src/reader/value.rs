@@ -23,7 +23,8 @@ pub(super) fn check_length(items: usize) -> Result<usize, Mistake> {
 impl Value {
     pub fn list(items: Vec<Self>) -> Result<Self, Mistake> {
         check_length(items.len())?;
-        let depth = 1 + items.iter().map(|item| if let Self::List(_, depth) = item { *depth } else { 0 }).max().unwrap_or(0);
+        let depth =
+            1 + items.iter().map(|item| if let Self::List(_, depth) = item { *depth } else { 0 }).max().unwrap_or(0);
         if depth > limits::LIST_DEPTH {
             return refuse(format!("lists are nested more than {} deep, which is the limit", limits::LIST_DEPTH));
         }
@@ -37,7 +38,10 @@ impl Value {
     pub fn number(&self) -> Result<Id, Mistake> {
         match self {
             Self::Number(id) => Ok(*id),
-            Self::List(items, _) => refuse(format!("a number is needed here, and this is a list of {}; index it, or take its sum()", items.len())),
+            Self::List(items, _) => refuse(format!(
+                "a number is needed here, and this is a list of {}; index it, or take its sum()",
+                items.len()
+            )),
         }
     }
 

@@ -36,15 +36,22 @@ impl Builder {
     /// The divisor's negative part and its positive part, as far as it has them.
     fn divisors(&self, divisor: Id) -> Result<Vec<Range>, Mistake> {
         let range = self.range(divisor);
-        if range == Range::only(0) || range.contains(Range::only(0)) && !self.facts.is_nonzero(&self.graph.linear(divisor)) {
-            return refuse(format!("the divisor is {range}, so it can be 0; write `n // d if d else 0`, or divide by max(d, 1)"));
+        if range == Range::only(0)
+            || range.contains(Range::only(0)) && !self.facts.is_nonzero(&self.graph.linear(divisor))
+        {
+            return refuse(format!(
+                "the divisor is {range}, so it can be 0; write `n // d if d else 0`, or divide by max(d, 1)"
+            ));
         }
         let parts = [Range::new(range.low, range.high.min(-1)), Range::new(range.low.max(1), range.high)];
         Ok(parts.into_iter().filter(|part| part.low <= part.high).collect())
     }
 
     fn exponent_of_two(&self, id: Id) -> Option<u32> {
-        self.value(id).and_then(|value| u128::try_from(value).ok()).filter(|value| value.is_power_of_two()).map(u128::ilog2)
+        self.value(id)
+            .and_then(|value| u128::try_from(value).ok())
+            .filter(|value| value.is_power_of_two())
+            .map(u128::ilog2)
     }
 
     pub fn quotient(&mut self, a: Id, b: Id) -> Result<Id, Mistake> {
@@ -71,7 +78,9 @@ impl Builder {
 
     fn shift_count(&self, count: Id) -> Result<Range, Mistake> {
         match self.range(count) {
-            range if range.is_signed() => refuse(format!("the shift count is {range}, so it can be negative; write max(n, 0)")),
+            range if range.is_signed() => {
+                refuse(format!("the shift count is {range}, so it can be negative; write max(n, 0)"))
+            }
             range => Ok(range),
         }
     }
@@ -81,7 +90,10 @@ impl Builder {
         let counts = self.shift_count(count)?;
         match counts.value() {
             Some(count) => self.sum([(a, factor(count))]),
-            None => self.operation(Op::ShiftLeft(a, count), self.range(a) * Range::new(factor(counts.low), factor(counts.high))),
+            None => self.operation(
+                Op::ShiftLeft(a, count),
+                self.range(a) * Range::new(factor(counts.low), factor(counts.high)),
+            ),
         }
     }
 
@@ -90,7 +102,10 @@ impl Builder {
         if counts == Range::only(0) {
             return Ok(a);
         }
-        self.operation(Op::ShiftRight(a, count), self.range(a).combine(counts, |a, count| a >> count.min(limits::BITS.into())))
+        self.operation(
+            Op::ShiftRight(a, count),
+            self.range(a).combine(counts, |a, count| a >> count.min(limits::BITS.into())),
+        )
     }
 
     pub fn bitwise(&mut self, operator: Bitwise, a: Id, b: Id) -> Result<Id, Mistake> {
@@ -107,7 +122,9 @@ impl Builder {
 
     pub fn square_root(&mut self, a: Id) -> Result<Id, Mistake> {
         match self.range(a) {
-            range if range.is_signed() => refuse(format!("this is the root of a number {range}, which can be negative; write max(n, 0)")),
+            range if range.is_signed() => {
+                refuse(format!("this is the root of a number {range}, which can be negative; write max(n, 0)"))
+            }
             Range { low, high } => self.operation(Op::SquareRoot(a), Range::new(low.isqrt(), high.isqrt())),
         }
     }

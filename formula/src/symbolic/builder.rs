@@ -15,7 +15,10 @@ pub(crate) struct Builder {
 
 pub(super) fn check_width(range: Range) -> Result<Range, Mistake> {
     if range.bits() > limits::BITS {
-        return refuse(format!("this can need more than {} bits, which is the limit; shift or clamp what goes into it", limits::BITS));
+        return refuse(format!(
+            "this can need more than {} bits, which is the limit; shift or clamp what goes into it",
+            limits::BITS
+        ));
     }
     Ok(range)
 }
@@ -25,7 +28,10 @@ impl Builder {
     pub fn spend(&mut self, steps: usize) -> Result<(), Mistake> {
         self.steps = self.steps.saturating_add(steps);
         if self.steps > limits::STEPS {
-            return refuse(format!("with their loops unrolled, the formulas have more than {} terms, which is the limit", limits::STEPS));
+            return refuse(format!(
+                "with their loops unrolled, the formulas have more than {} terms, which is the limit",
+                limits::STEPS
+            ));
         }
         Ok(())
     }

@@ -59,12 +59,20 @@ impl Builder {
     /// Returns the conditions that follow from this one.
     fn assume(&mut self, condition: Id, holds: bool) -> Vec<(Id, bool)> {
         let (own, zero) = (self.graph.linear(condition), Range::only(0));
-        if holds { self.facts.assume_nonzero(&own) } else { self.facts.assume_within(&own, zero) }
+        if holds {
+            self.facts.assume_nonzero(&own)
+        } else {
+            self.facts.assume_within(&own, zero)
+        }
         match self.graph[condition].op {
             Op::Not(inner) => return vec![(inner, !holds)],
             // These two are what `and` and `or` become.
-            Op::Choice(first, second, otherwise) if holds && self.range(otherwise) == zero => return vec![(first, true), (second, true)],
-            Op::Choice(first, taken, second) if !holds && !self.range(taken).contains(zero) => return vec![(first, false), (second, false)],
+            Op::Choice(first, second, otherwise) if holds && self.range(otherwise) == zero => {
+                return vec![(first, true), (second, true)];
+            }
+            Op::Choice(first, taken, second) if !holds && !self.range(taken).contains(zero) => {
+                return vec![(first, false), (second, false)];
+            }
             Op::Less(a, b) if holds => self.assume_difference(a, b, Range::new(Range::ANY.low, -1)),
             Op::Less(a, b) => self.assume_difference(a, b, Range::new(0, Range::ANY.high)),
             Op::Equal(a, b) if holds => self.assume_difference(a, b, zero),

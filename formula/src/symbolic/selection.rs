@@ -62,7 +62,8 @@ impl Builder {
     pub fn select(&mut self, options: &[Id], index: Id) -> Result<Id, Mistake> {
         self.spend(options.len() / 16)?;
         if let Some(entries) = options.iter().map(|&option| self.value(option)).collect::<Option<Vec<_>>>() {
-            let range = entries.iter().map(|&entry| Range::only(entry)).reduce(Range::hull).expect("an index has a place");
+            let range =
+                entries.iter().map(|&entry| Range::only(entry)).reduce(Range::hull).expect("an index has a place");
             return self.operation(Op::Lookup(entries, index), range);
         }
         self.select_from(options, 0, index)
@@ -73,7 +74,10 @@ impl Builder {
             return Ok(*only);
         }
         let middle = options.len() / 2;
-        let (lower, upper) = (self.select_from(&options[..middle], first, index)?, self.select_from(&options[middle..], first + middle, index)?);
+        let (lower, upper) = (
+            self.select_from(&options[..middle], first, index)?,
+            self.select_from(&options[middle..], first + middle, index)?,
+        );
         let bound = self.constant((first + middle) as i128)?;
         let is_lower = self.less(index, bound)?;
         self.choice(is_lower, lower, upper)

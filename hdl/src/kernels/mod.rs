@@ -4,9 +4,10 @@ mod arithmetic;
 mod copy;
 pub(crate) mod float;
 
-use tilewright_design::{Builtin, Interface, VerilogKernel};
+use tilewright_design::{Builtin, FormulaKernel, Interface, VerilogKernel};
 use tilewright_rtl::{Instance, Signal, all, module};
 
+use crate::pipeline::pipeline;
 use crate::scratchpad::KernelPort;
 use crate::socket::{Access, AttachedKernel, KernelPins, Socket, hls, memory, stream, window};
 
@@ -21,6 +22,12 @@ pub(crate) fn builtin(socket: &Socket, builtin: Builtin, lanes: u32) -> Attached
         Builtin::Square => window::attach(socket, lanes, |windows| arithmetic::square(card, windows)),
         Builtin::Cross => window::attach(socket, lanes, |windows| arithmetic::cross(card, windows)),
     }
+}
+
+pub(crate) fn formulas(socket: &Socket, kernel: &FormulaKernel) -> AttachedKernel {
+    window::attach_to_groups(socket, kernel.lanes, |geometry, groups| {
+        pipeline(socket.job, &kernel.program, geometry, &groups.beats, &groups.of_inputs)
+    })
 }
 
 pub(crate) fn verilog(socket: &Socket, kernel: &VerilogKernel) -> AttachedKernel {

@@ -29,6 +29,8 @@ documented! {
         LastSize,
         /// With `command.blocks`: the tiles in a block, less one. It is 0 unless this axis is the innermost that moves.
         BlockTiles,
+        /// With formulas: the size of the tensors, less one.
+        LastPosition,
     }
 }
 
@@ -198,6 +200,13 @@ fn axis_bits(card: &Card, axis: usize, field: AxisField) -> u32 {
     match field {
         AxisField::LastTile if card.axes[axis].is_whole => 0,
         AxisField::LastTile | AxisField::Origin => card.size_bits,
+        AxisField::LastPosition => {
+            if card.needs_extent {
+                card.size_bits
+            } else {
+                0
+            }
+        }
         AxisField::InnerAxes => card.rank() as u32,
         AxisField::BlockTiles => match card.blocks.filter(|blocks| blocks.axis == axis) {
             Some(blocks) if card.operands.iter().any(|operand| card.moves_in_blocks(operand)) => {

@@ -68,6 +68,7 @@ fn value(field: Field, card: &Card, plan: &Plan) -> u64 {
             AxisField::Origin => i64::from(plan.region.offset[axis]) as u64,
             AxisField::Size => plan.tile[axis].into(),
             AxisField::LastSize => plan.last_tile[axis].into(),
+            AxisField::LastPosition => plan.extent[axis].saturating_sub(1).into(),
             AxisField::BlockTiles => block_tiles(plan) - 1,
         },
         Field::Param { param } => plan.params[param],

@@ -29,6 +29,10 @@ pub enum JobError {
     RegionOutside { operand: String, axis: String, range: Range<i64>, extent: u32 },
     #[error("`{operand}` has an offset, which needs a job over a region or one tile")]
     OffsetWithoutRegion { operand: String },
+    #[error(
+        "`{operand}` has an offset of its own, but formulas work on the same place in every tensor; give it a view"
+    )]
+    OffsetWithFormulas { operand: String },
     #[error("the job names more axes than the {rank} that there are")]
     TooManyAxes { rank: usize },
 

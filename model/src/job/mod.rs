@@ -53,6 +53,8 @@ pub enum Coverage {
 pub struct Plan {
     /// The box that the tiles cover.
     pub region: Tile,
+    /// The extent of the tensors, on a card that needs it. Otherwise that of the region.
+    pub extent: Shape,
     /// The output tile.
     pub tile: Shape,
     /// The size that the kernel gets for the last tile of each axis.
@@ -105,6 +107,7 @@ impl Job {
             }
         };
         let (tile, order) = (tile.unwrap_or(card.tile()), self.order.unwrap_or(card.order));
+        let extent = if card.needs_extent { rules::shared_extent(card, &self.bindings)? } else { region.shape };
         let rank = card.rank();
         let is_flat = |axis: usize| (tile[axis], region.shape[axis], region.offset[axis]) == (1, 1, 0);
         if !(rank..MAX_RANK).all(is_flat) || order.axes().take(rank).any(|axis| axis >= rank) {
@@ -124,7 +127,8 @@ impl Job {
         let last_tile = Shape::from_fn(|axis| if is_sized(axis) { tiler.last_shape()[axis] } else { tile[axis] });
         let params = rules::param_bits(card, &self.params)?;
         let takes_turns = card.blocks.is_some_and(|blocks| self.takes_turns.unwrap_or(blocks.takes_turns));
-        let mut plan = Plan { region, tile, last_tile, order, tiler, placements, params, blocks: None, takes_turns };
+        let mut plan =
+            Plan { region, extent, tile, last_tile, order, tiler, placements, params, blocks: None, takes_turns };
         if let Some(blocks) = card.blocks.filter(|_| tiler.count() > 0) {
             let band = if plan.innermost_axis() == Some(blocks.axis) { tiler.grid()[blocks.axis] } else { 1 };
             plan.blocks = BlockPlan::new(card, &plan.placements, tile, band, takes_turns);

@@ -84,6 +84,14 @@ pub(super) fn extent(card: &Card, bindings: &[Binding]) -> Result<Shape, JobErro
     Ok(Shape::from_fn(|axis| found[axis].map_or(1, |(_, extent)| extent)))
 }
 
+/// A stage has one border, so the tensors must lie alike even in a job over a part of them.
+pub(super) fn shared_extent(card: &Card, bindings: &[Binding]) -> Result<Shape, JobError> {
+    extent(card, bindings).map_err(|error| match error {
+        JobError::OffsetWithoutRegion { operand } => JobError::OffsetWithFormulas { operand },
+        error => error,
+    })
+}
+
 pub(super) fn check_region(card: &Card, operand: &Operand, binding: &Binding, region: Tile) -> Result<(), JobError> {
     let offset = binding.offset.unwrap_or(region.offset);
     operand.axes.iter().enumerate().try_for_each(|(own, followed)| {

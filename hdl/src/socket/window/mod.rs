@@ -12,9 +12,11 @@ use tilewright_design::{Pin, Role};
 use tilewright_model::{Card, Direction, Halo};
 use tilewright_rtl::{Flow, Interface, Module, Signal, all, bundle, module};
 
+pub(crate) use self::neighbours::history;
 use self::strips::{Stalls, wait_for_rows};
 use super::attached::AttachedKernel;
-use super::groups::{Beat, Geometry, REQUEST_LATENCY, Swept, gearbox, sweep};
+pub(crate) use super::groups::{Beat, Geometry};
+use super::groups::{REQUEST_LATENCY, Swept, gearbox, sweep};
 use super::offer::{Access, Offer, Socket};
 use super::pins::KernelPins;
 use crate::scratchpad::KernelPort;
@@ -37,13 +39,35 @@ pub(crate) fn attach(
     lanes: u32,
     kernel: impl FnOnce(Flow<Windows>) -> Flow<Vec<Signal>>,
 ) -> AttachedKernel {
+    attach_to_groups(socket, lanes, |geometry, groups| {
+        let (beats, windows) = groups.module.describe(|| windows(socket.job.card, geometry, groups));
+        (beats, kernel(windows))
+    })
+}
+
+/// The groups of the inputs, in step with the beats that complete them.
+pub(crate) struct Groups {
+    pub beats: Flow<Beat>,
+    pub of_inputs: Vec<Signal>,
+    /// Where they are read, and where each input's is.
+    module: Module,
+    input_modules: Vec<Module>,
+}
+
+/// For a kernel that keeps its own neighbours. It returns the beats as far as it has delayed them, and its results.
+pub(crate) fn attach_to_groups(
+    socket: &Socket,
+    lanes: u32,
+    kernel: impl FnOnce(&Geometry, &Groups) -> (Flow<Beat>, Flow<Vec<Signal>>),
+) -> AttachedKernel {
     let (card, offers) = (socket.job.card, socket.offers());
     let geometry = Geometry::of_window(card, lanes);
     let purpose = "Sweeps the tiles of the inputs, and gives the kernel the neighbourhood of each group of elements.";
-    let Reader { acquire, lead, mut ports, beats, windows, mut row_ends, stalls } =
-        module("window_reader", purpose, || read(socket, &geometry, &offers));
+    let reader = Module::new("window_reader", purpose);
+    let Reader { acquire, lead, mut ports, groups, mut row_ends, stalls } =
+        reader.describe(|| read(reader, socket, &geometry, &offers));
 
-    let results = kernel(windows);
+    let (beats, results) = kernel(&geometry, &groups);
     let mut latency = results.latency();
     module("window_writer", "Writes the kernel's results to the buffers of the outputs.", || {
         beats.as_ports("in");
@@ -77,16 +101,14 @@ struct Reader {
     lead: u32,
     /// For each input.
     ports: Vec<KernelPort>,
-    /// The beats, in step with the windows that they complete.
-    beats: Flow<Beat>,
-    windows: Flow<Windows>,
+    groups: Groups,
     /// For each input, the last word of a row is read.
     row_ends: Vec<Signal>,
     /// Only a sweep over strips has any.
     stalls: Option<Stalls>,
 }
 
-fn read(socket: &Socket, geometry: &Geometry, offers: &[Offer]) -> Reader {
+fn read(module: Module, socket: &Socket, geometry: &Geometry, offers: &[Offer]) -> Reader {
     let card = socket.job.card;
     let (origin, sizes) = offers[0].axes.iter().map(|axis| (axis.origin, axis.size)).unzip();
     let Swept { acquire, beats } =
@@ -112,11 +134,22 @@ fn read(socket: &Socket, geometry: &Geometry, offers: &[Offer]) -> Reader {
     // Inputs whose groups lie differently in their words take longer to shift, so all wait for the slowest.
     let slowest = inputs.iter().map(|(_, _, groups)| groups.latency()).max();
     let beats = beats.clone().align("read", slowest.unwrap_or(beats.latency()));
-    let gathered = Vec::from_iter(inputs.iter().enumerate().map(|(input, (module, _, groups))| {
+    let of_inputs = inputs
+        .iter()
+        .map(|(module, _, groups)| module.describe(|| groups.clone().align("group", beats.latency()).data));
+    let (of_inputs, (input_modules, ports)) =
+        (of_inputs.collect(), inputs.iter().map(|&(module, port, _)| (module, port)).unzip());
+    let groups = Groups { beats, of_inputs, module, input_modules };
+    Reader { acquire, lead, ports, groups, row_ends: vec![row_end; inputs.len()], stalls }
+}
+
+/// Also returns the beats, in step with the windows that they complete.
+fn windows(card: &Card, geometry: &Geometry, groups: &Groups) -> (Flow<Beat>, Flow<Windows>) {
+    let beats = &groups.beats;
+    let gathered = Vec::from_iter(groups.input_modules.iter().enumerate().map(|(input, module)| {
         module.describe(|| {
             beats.as_ports("in");
-            let group = groups.clone().align("group", beats.latency()).data;
-            neighbours::gather(geometry, input, card.operands[input].halo, group, &beats)
+            neighbours::gather(geometry, input, card.operands[input].halo, groups.of_inputs[input], beats)
         })
     }));
 
@@ -130,8 +163,7 @@ fn read(socket: &Socket, geometry: &Geometry, offers: &[Offer]) -> Reader {
     });
     windows.data.as_ports("window");
     beats.as_ports("beat");
-    let ports = inputs.iter().map(|&(_, port, _)| port).collect();
-    Reader { acquire, lead, ports, beats, windows, row_ends: vec![row_end; inputs.len()], stalls }
+    (beats, windows)
 }
 
 /// The ports of a kernel of the user's, which answers `latency` cycles later.

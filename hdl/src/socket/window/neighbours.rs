@@ -16,24 +16,37 @@ bundle! {
 /// Returns the windows: their rows, y fastest, each of `lanes` elements and their halo.
 /// Every input of a sweep takes equally long, whatever its own halo.
 pub(super) fn gather(geometry: &Geometry, input: usize, halo: Halo, group: Signal, beats: &Flow<Beat>) -> Flow<Signal> {
+    let outer =
+        (1..geometry.warm_up.len()).filter(|&axis| geometry.warm_up[axis] > 0).map(|axis| (axis, halo.total(axis)));
+    let row_bits = 8 * geometry.tracks[input].item_bytes * (geometry.lanes + halo.total(0));
+    let rows = history(geometry, outer, geometry.warm_up[0], group, beats);
+    rows.map(|rows| concat(rows.iter().map(|row| row.bits(0..row_bits))).named("window"))
+}
+
+/// Returns the latest group and so many `groups` before it, for the latest row and for those before it, y fastest.
+/// `outer` has the axes on which slices are kept, and how many. The oldest comes first, and lies lowest.
+pub(crate) fn history(
+    geometry: &Geometry,
+    outer: impl DoubleEndedIterator<Item = (usize, u32)>,
+    groups: u32,
+    group: Signal,
+    beats: &Flow<Beat>,
+) -> Flow<Vec<Signal>> {
     let mut columns = beats.clone().filter(|beat| beat.is_last_beat).map(|beat| Column { beat, groups: group });
-    for axis in (1..geometry.warm_up.len()).rev().filter(|&axis| geometry.warm_up[axis] > 0) {
+    for (axis, count) in outer.rev() {
         let (name, bits) = (format!("line{axis}"), columns.data.groups.width());
-        columns = line_buffer(geometry, &name, axis, halo.total(axis), columns).map(|Column { beat, groups: ages }| {
+        columns = line_buffer(geometry, &name, axis, count, columns).map(|Column { beat, groups: ages }| {
             // This axis is faster than those before it, so each of their rows gets all its ages together.
             let row =
                 |row: u32| ages.chunks(bits).map(move |age| age.bits(row * group.width()..(row + 1) * group.width()));
             Column { beat, groups: concat((0..bits / group.width()).flat_map(row)) }
         });
     }
-
-    let row_bits = 8 * geometry.tracks[input].item_bytes * (geometry.lanes + halo.total(0));
-    let rows = columns.data.groups.chunks(group.width()).enumerate().map(|(row, group)| {
-        let recent = Signal::register(&format!("row{row}"), (geometry.warm_up[0] + 1) * group.width());
-        recent.when(columns.valid, concat([recent.above_bit(group.width()), group])).bits(0..row_bits)
-    });
-    let window = concat(rows).named("window");
-    columns.with(()).stage("window").with(window)
+    let rows = Vec::from_iter(columns.data.groups.chunks(group.width()).enumerate().map(|(row, group)| {
+        let recent = Signal::register(&format!("row{row}"), (groups + 1) * group.width());
+        recent.when(columns.valid, concat([recent.above_bit(group.width()), group]))
+    }));
+    columns.with(()).stage("window").with(rows)
 }
 
 /// Puts below each column what it was at this place in each of the last `count` iterations of `axis`, oldest first.

@@ -1,0 +1,190 @@
+"""Formulas mean what Python means by them. Random programs run on the emitted Verilog, and Python runs the same text."""
+
+import ast
+import itertools
+import math
+import os
+import random
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from conftest import refusal
+
+PROGRAMS = int(os.environ.get("FORMULA_PROGRAMS", "4"))
+PADDINGS = ["constant", "edge", "reflect"]
+
+
+class Tensor:
+    """An array of Python's own integers, which is read as `numpy.pad` would pad it."""
+
+    REACH = 4
+
+    def __init__(self, array, rank, padding, value):
+        widths = [(self.REACH, self.REACH)] * rank + [(0, 0)] * (array.ndim - rank)
+        places = np.arange(array.size).reshape(array.shape)
+        places = np.pad(places, widths, constant_values=-1) if padding == "constant" else np.pad(places, widths, padding)
+        self.array, self.rank, self.padded = array, rank, np.array([*map(int, array.flat), value], object)[places]
+
+    def __getitem__(self, index):
+        index = index if isinstance(index, tuple) else (index,)
+        found = self.padded[(*(at + self.REACH for at in index[: self.rank]), *index[self.rank :])]
+        return found if isinstance(found, int) else list(found)
+
+
+def evaluate(text, axes, shape, names, border_of):
+    """Runs each statement for every element. `names` has the inputs and the parameters."""
+    size = SimpleNamespace(**dict(zip(axes, shape, strict=True)))
+    names = names | {"size": size, "isqrt": math.isqrt, "clamp": lambda value, low, high: min(max(value, low), high)}
+    for statement in ast.parse(text).body:
+        (target,), formula = statement.targets, compile(ast.Expression(statement.value), "formulas", "eval")
+        if isinstance(target, ast.Name):
+            names[target.id] = eval(formula, names)
+            continue
+        indices = [index.id for index in getattr(target.slice, "elts", [target.slice])]
+        sizes = [*shape, 2][: len(indices)]
+        places = itertools.product(*map(range, sizes))
+        values = np.array([eval(formula, names | dict(zip(indices, at, strict=True))) for at in places], object)
+        names[target.value.id] = Tensor(values.reshape(*sizes, *values.shape[1:]), len(axes), *border_of[target.value.id])
+    return names
+
+
+class RandomProgram:
+    """Each operator is given operands that it accepts, so most programs are legal."""
+
+    def __init__(self, seed):
+        self.rng = rng = random.Random(seed)
+        self.axes = [["y", "x"], ["y", "x"], ["z", "y", "x"], ["x"]][seed % 4]
+        self.channels = {"a": 0, "b": 2}
+        self.borders = {name: (rng.choice(PADDINGS), rng.randrange(100)) for name in ["a", "b", "s", "t", "u"]}
+        self.borders |= {"wide": self.borders["a"], "byte": self.borders["a"]}
+        self.operators = list(self.FORMS)
+        rng.shuffle(self.operators)
+        at = ", ".join(self.axes)
+        lines = [f"table = {[rng.randint(-300, 300) for _ in range(rng.choice([5, 70]))]}"]
+        for name, indices, channels in [("s", at, 0), ("t", at, 2), ("u", f"{at}, c", 2)]:
+            value = {"s": "{}", "t": "({}, {})", "u": f"t[{at}, c] + {{}}"}[name]
+            lines.append(f"{name}[{indices}] = " + value.format(self.bounded(), self.bounded()))
+            self.channels[name] = channels
+        lines.append(f"wide[{at}] = ({self.term(2)}) + {self.read('s')} + {self.read('u')} + {self.read('a')} + p")
+        lines.append(f"byte[{at}] = ({self.term(2)} ^ {self.read('b')} ^ {self.read('u')} ^ q) & 255")
+        self.text = "\n".join(lines)
+
+    FORMS = (
+        *(f"{{a}} {operator} {{b}}" for operator in ["+", "-", "*", "&", "|", "^", "<", "<=", "==", "!=", ">=", ">"]),
+        *("{a} and {b}", "{a} or {b}", "not {a}", "-{a}", "~{a}", "{a} ** 2", "{a} * {k}", "{a} // {k}", "{a} % {k}"),
+        *("{a} // {b} if {b} else {k}", "{a} % {b} if {b} != 0 else 0", "{a} << ({b} & 3)", "{a} >> ({b} & 15)"),
+        *("{a} << 3", "{a} >> 2", "{a} if {b} > {k} else {c}", "{a} - {b} if {a} > {b} else 0", "{k} < {a} <= {b}"),
+        *("abs({a})", "min({a}, {b})", "max({a}, {b}, {c})", "isqrt(abs({a}))", "clamp({a}, -{j}, {b})"),
+        *("sorted([{a}, {b}, {c}])[1]", "table[{a} % len(table)]", "[{a}, {b}, {c}][{d} % 3 - 3]", "any([{a}, {b}])"),
+        "sum(w * v for w, v in zip([{k}, {j}, -{k}], [{a}, {b}, {c}]) if w)",
+    )
+
+    def read(self, name):
+        reach = 1 if len(self.axes) == 3 else 3
+        indices = [f"{axis} + {self.rng.choice([0, 1, -1, self.rng.randint(-reach, reach)])}" for axis in self.axes]
+        channel = [str(self.rng.randrange(2))] if self.channels[name] else []
+        return f"{name}[{', '.join(indices + channel)}]"
+
+    def term(self, depth):
+        rng = self.rng
+        if depth == 0:
+            axis = rng.choice(self.axes)
+            others = ["p", "q", f"({axis} & 63)", f"min(size.{axis}, 50)", f"({rng.randint(-9, 99)})"]
+            return self.read(rng.choice(list(self.channels))) if rng.random() < 0.8 else rng.choice(others)
+        # Taking the forms in turn gives each program most of them.
+        self.operators.append(self.operators.pop(0))
+        form = self.operators[-1]
+        operands = {name: self.term(depth - 1) for name in "abcd" if f"{{{name}}}" in form}
+        factor = rng.choice([-16, -7, -1, 1, 2, 3, 10, 45, 255])
+        return "(" + form.format(**operands, k=f"({factor})", j=rng.randrange(200)) + ")"
+
+    def bounded(self):
+        return f"clamp({self.term(2)}, -2000, 2000)" if self.rng.random() < 0.3 else f"(({self.term(2)} & 4095) - 999)"
+
+    def design(self):
+        rng = self.rng
+        tile = ", ".join(f"{axis} = {rng.randint(1, 12)}" for axis in reversed(self.axes))
+        tiling = f"tile = {{ {tile} }}" if rng.random() < 0.3 else f"axes = {self.axes[::-1]}"
+        border = {name: f"padding = '{padding}', value = {value}" for name, (padding, value) in self.borders.items()}
+        return f"""name = 'mine'
+            bus.data_width = {rng.choice([32, 64, 256])}
+            tiling.{tiling}
+            input.a = {{ element = 'u8', {border["a"]} }}
+            input.b = {{ element = 'i16', channels = 2, {border["b"]} }}
+            output = {{ wide.element = 'i64', byte.element = 'u8' }}
+            param = {{ p.type = 'i8', q.type = 'u8' }}
+            stage = {{ s = {{ {border["s"]} }}, t = {{ {border["t"]} }}, u = {{ {border["u"]} }} }}
+            kernel = {{ lanes = {rng.choice([1, 2, 3, 4])}, formulas_file = 'formulas.py' }}"""
+
+
+@pytest.mark.parametrize("seed", range(PROGRAMS))
+def test_a_random_program_gives_what_python_does(seed, project):
+    program, rng = RandomProgram(seed), np.random.default_rng(seed)
+    project.write("design.toml", program.design())
+    project.write("formulas.py", program.text)
+    rank = len(program.axes)
+    for shape in [[1] * rank, [2] * rank, *rng.integers(1, [4, 4, 9][-rank:], (2, rank)), [5, 7, 29][-rank:]]:
+        # Small numbers make comparisons come out equal.
+        small = rng.random() < 0.4
+        a = rng.integers(0, 3 if small else 256, shape, np.uint8)
+        b = rng.integers(*((-2, 3) if small else (-32768, 32768)), [*shape, 2], np.int16)
+        p, q = int(rng.integers(-128, 128)), int(rng.integers(256))
+        flags = ["--memory=hostile", f"--param=p={p}", f"--param=q={q}", "--out=wide=wide.npy", "--out=byte=byte.npy"]
+        for name, array in [("a", a), ("b", b)]:
+            np.save(project.folder / name, array)
+            flags.append(f"--in={name}={name}.npy")
+        if "axes" in (project.folder / "design.toml").read_text() and rng.random() < 0.6:
+            flags.append("--tile=" + ",".join(f"{axis}={rng.integers(1, 9)}" for axis in program.axes))
+        done = project("run", *flags)
+        assert done.returncode == 0, done.stderr
+
+        inputs = {name: Tensor(array, rank, *program.borders[name]) for name, array in [("a", a), ("b", b)]}
+        names = evaluate(program.text, program.axes, list(map(int, shape)), inputs | {"p": p, "q": q}, program.borders)
+        for name in ["wide", "byte"]:
+            assert np.load(project.folder / f"{name}.npy").tolist() == names[name].array.tolist(), (name, shape)
+
+
+EDGES = """name = "edges"
+tiling.axes = ["x", "y"]
+input.src = { element = "u8", padding = "reflect" }
+output.dst.element = "u8"
+param.level = { type = "u8", default = 60 }
+
+[kernel]
+lanes = 2
+formulas = '''
+gx[y, x] = src[y, x + 1] - src[y, x - 1]
+dst[y, x] = 255 if abs(gx[y + 1, x]) > level else 0
+'''
+"""
+
+
+def test_a_stage_can_be_looked_at(project, image):
+    project.write("design.toml", EDGES)
+    edges = project.result(image, "--out", "gx=gx.npy")
+    padded = np.pad(image.astype(np.int16), [(0, 0), (1, 1)], "reflect")
+    gx = padded[:, 2:] - padded[:, :-2]
+    np.testing.assert_array_equal(np.load(project.folder / "gx.npy"), gx, strict=True)
+    np.testing.assert_array_equal(edges, 255 * (abs(np.pad(gx, [(0, 1), (0, 0)], "reflect")[1:]) > 60))
+    assert "none of the stages gx" in refusal(project.run(image, "--out", "gy=gy.npy"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("255 if", "256 if", "kernel.formulas: this is from 0 to 256, and `dst` is u8"),
+        ("> level", "> 3", "param.level: it would have no effect"),
+        ('"reflect"', '"none"', "input.src.padding: with formulas"),
+        ('padding = "reflect"', "halo = 1", "input.src.halo: it follows from the formulas"),
+        ('"u8", padding', '"f32", padding', "input.src.element: formulas compute with integers"),
+        ("lanes = 2", "latency = 2", "kernel.latency: a kernel with formulas takes no latency"),
+        ("lanes = 2", "formulas_file = 'f.py'", "give one of the two"),
+        ("[kernel]", "stage.gy.padding = 'edge'\n[kernel]", "no formula defines a stage `gy`"),
+        ("[kernel]", "input.more.element = 'u8'\n[kernel]", "input.more: it would have no effect"),
+    ],
+)
+def test_a_mistake_in_the_design_is_named(project, old, new, message):
+    project.write("design.toml", EDGES.replace(old, new))
+    assert message in refusal(project.load())
