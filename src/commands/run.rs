@@ -25,7 +25,7 @@ pub struct Arguments {
     design: DesignArguments,
     #[command(flatten)]
     job: JobArguments,
-    /// The file to write an output to
+    /// The file to write an output to, or in the simulator a stage of formulas
     #[arg(long = "out", value_name = "NAME=FILE")]
     outputs: Vec<Named<PathBuf>>,
     /// Where to run: sim, vfio:ADDRESS, uio:NAME or serial:PORT
@@ -63,7 +63,7 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         Some(expected) => (expected.design.clone(), Options::default().memory, Vec::new()),
         None => {
             let target = arguments.target.suit(arguments.design.load_with_kernel()?)?;
-            (target.design, target.memory, target.notes)
+            (showing_stages(target.design, &arguments.outputs)?, target.memory, target.notes)
         }
     };
     check_destinations(&design, arguments)?;
@@ -106,6 +106,16 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
     drafts.extend(page.map(|file| file.filled(|writer| report.write_page(writer, &pictures))).transpose()?);
     drafts.into_iter().try_for_each(OutputFile::commit)?;
     Ok(Report::new([report.lines(), notes].concat(), measured.json()))
+}
+
+/// A stage of formulas that `--out` names becomes an output.
+fn showing_stages(mut design: Design, outputs: &[Named<PathBuf>]) -> Result<Design> {
+    for Named { name, .. } in outputs {
+        if design.kernel.formulas().is_some() && design.card.operands.iter().all(|operand| operand.name != *name) {
+            design = design.showing(name).with_context(|| format!("--out {name}"))?;
+        }
+    }
+    Ok(design)
 }
 
 fn open_simulator(design: &Design, memory: Profile, arguments: &Arguments) -> Result<Target> {
