@@ -63,16 +63,24 @@ fn line_buffer(geometry: &Geometry, name: &str, axis: usize, count: u32, columns
     let newest = writes.data.groups;
     let older = Signal::wire(&stage("older"), count * newest.width());
     let ages = concat([older, newest]);
+    let write_address = read_address.delayed(&stage("write_address"));
+    let columns = writes.clone().map(|column| Column { groups: ages, ..column }).stage(&stage("out"));
+    // A deep RAM's output is too late for its own input. Where a place comes round no sooner, it is written a cycle later.
+    let least_beats: u32 = geometry.warm_up[..axis].iter().map(|&warm_up| warm_up + 1).product();
+    let (write_lanes, write_address, written) = match least_beats {
+        ..=2 => (writes.valid, write_address, ages),
+        _ => (columns.valid, write_address.delayed(&stage("late_address")), columns.data.groups),
+    };
     let ram = Ram {
         depth,
         style: RamStyle::Any,
-        write_lanes: writes.valid,
-        write_address: read_address.delayed(&stage("write_address")),
-        write_data: ages.above_bit(newest.width()),
+        write_lanes,
+        write_address,
+        write_data: written.above_bit(newest.width()),
         read: reads.valid,
         read_address,
         scramble: Signal::low(),
     };
     older.drive(ram.build(name, "A line buffer: the rows, or planes, that came before the one being read."));
-    writes.map(|column| Column { groups: ages, ..column }).stage(&stage("out"))
+    columns
 }
