@@ -25,6 +25,9 @@ test-system:
 soak:
 	@$(INSTALL) verilator
 	FUZZ_FILES=200000 cargo test --locked --test fuzz
+	FUZZ_FILES=200000 cargo test --locked -p tilewright-formula
+	@$(INSTALL) python
+	FORMULA_PROGRAMS=100 pytest -q -n 2 tests/test_formulas.py
 	SOAK_DESIGNS=40 SOAK_JOBS=2500 SOAK_SEED=$(or $(SEED),1) cargo test --locked --test random_jobs soak::soak -- --nocapture
 
 mutants:

@@ -120,7 +120,9 @@ fn a_kernel_that_misbehaves_is_named_and_the_next_job_is_right() {
 
 #[test]
 fn verify_passes_every_example() {
-    for name in ["sobel", "blur", "gemm", "conv2d", "heat3d", "histogram", "fir", "transpose", "threshold", "saxpy"] {
+    for name in
+        ["unsharp", "sobel", "blur", "gemm", "conv2d", "heat3d", "histogram", "fir", "transpose", "threshold", "saxpy"]
+    {
         let design = Design::load(in_project(&format!("examples/{name}/design.toml"))).unwrap();
         assert_eq!(design.warnings(), [""; 0], "{name}");
         let failure = Verification { jobs: 6, ..Verification::default() }

@@ -24,7 +24,9 @@ class Tensor:
     def __init__(self, array, rank, padding, value):
         widths = [(self.REACH, self.REACH)] * rank + [(0, 0)] * (array.ndim - rank)
         places = np.arange(array.size).reshape(array.shape)
-        places = np.pad(places, widths, constant_values=-1) if padding == "constant" else np.pad(places, widths, padding)
+        places = (
+            np.pad(places, widths, constant_values=-1) if padding == "constant" else np.pad(places, widths, padding)
+        )
         self.array, self.rank, self.padded = array, rank, np.array([*map(int, array.flat), value], object)[places]
 
     def __getitem__(self, index):
@@ -46,7 +48,9 @@ def evaluate(text, axes, shape, names, border_of):
         sizes = [*shape, 2][: len(indices)]
         places = itertools.product(*map(range, sizes))
         values = np.array([eval(formula, names | dict(zip(indices, at, strict=True))) for at in places], object)
-        names[target.value.id] = Tensor(values.reshape(*sizes, *values.shape[1:]), len(axes), *border_of[target.value.id])
+        names[target.value.id] = Tensor(
+            values.reshape(*sizes, *values.shape[1:]), len(axes), *border_of[target.value.id]
+        )
     return names
 
 

@@ -12,7 +12,7 @@ CROSS = ROOT / "examples/cross/design.toml"
 
 def test_the_trace_and_the_page_have_every_tile_in_order(tilewright, tmp_path, camera):
     page, trace = tmp_path / "page.html", tmp_path / "trace.json"
-    tilewright.run(CROSS, "dst", "--report", page, "--trace", trace, src=camera[:64, :128])
+    tilewright.run("examples/square/design.toml", "dst", "--report", page, "--trace", trace, src=camera[:64, :128])
     counters = tilewright.report
 
     events = json.loads(trace.read_text())["traceEvents"]

@@ -24,7 +24,8 @@ fn designs() -> Vec<Design> {
         "benches/engine.toml",
     ];
     let mut designs = Vec::from_iter(files.map(|file| Design::load(in_project(file)).unwrap()));
-    let examples = ["sobel", "gemm", "conv2d", "heat3d", "histogram", "fir", "transpose", "threshold", "saxpy"];
+    let examples =
+        ["unsharp", "sobel", "gemm", "conv2d", "heat3d", "histogram", "fir", "transpose", "threshold", "saxpy"];
     designs.extend(examples.map(|name| Design::load(in_project(&format!("examples/{name}/design.toml"))).unwrap()));
     designs.extend([
         stamp_design(),

@@ -224,7 +224,7 @@ impl Cells {
                 let [a, b] = [a, b].map(|&value| {
                     self.signal(value, cycle, self.range(value).hull(Range::only(-1)).bits()).as_signed()
                 });
-                a.product(b).resize(bits).as_unsigned()
+                a.product(b).named(&format!("whole_product{}", self.wires.len())).resize(bits).as_unsigned()
             }
             Cell::Equal(a, b) | Cell::Less(a, b) => {
                 let common = self.range(*a).hull(self.range(*b));
