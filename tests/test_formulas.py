@@ -1,4 +1,4 @@
-"""Formulas mean what Python means by them. Random programs run on the emitted Verilog, and Python runs the same text."""
+"""Formulas mean what Python means. Random programs run on the emitted Verilog, and Python runs the same text."""
 
 import ast
 import itertools

@@ -211,7 +211,7 @@ fn kernels_are_kept_busy() {
     let blur = example("blur", &[1080, 1920, 3]);
     assert!(100 * blur.activity.unwrap().kernel_busy_cycles >= 98 * blur.cycles, "{blur:?}");
 
-    let [few, many] = [256, 512].map(|side| example("transpose", &[side, side]));
+    let [few, many] = [384, 768].map(|side| example("transpose", &[side, side]));
     let idle = |counters: Counters| counters.cycles - counters.activity.unwrap().kernel_busy_cycles;
     assert!(
         idle(many) <= idle(few) + 2 * (many.tiles - few.tiles),

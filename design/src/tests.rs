@@ -116,7 +116,7 @@ fn a_mistake_gets_one_line_with_its_file_key_and_value() {
         ("[kernel]", "[param.gain]\ntype = 'i8'\ndefault = 0.5\n[kernel]", "param.gain.default: i8 cannot hold 0.5"),
         ("[output.dst]", "[output.src]", "same name"),
         ("[output.dst]", "[input.other]", "use double"),
-        ("builtin = \"cross\"", "", "kernel: it needs builtin"),
+        ("builtin = \"cross\"", "", "kernel: it needs formulas, or builtin"),
         (
             "builtin = \"cross\"",
             "interface = 'memory'\ntop = 'k'\nsources = ['gone.v']",

@@ -76,7 +76,7 @@ BREAKAGES = [
     Breakage("halos", "tails_have_room", "reuse_keeps = ~is_last_x & ", "reuse_keeps = "),
     Breakage("halos", "heads_have_room", "before_reuse_keeps & before_at_is_row", "before_reuse_keeps", "full"),
     # A burst does not wait for its ring, or is taken to be a word shorter than it is.
-    Breakage("manager", "beat_overwrites_no_live_word", "last_position <= 5'h1f", "last_position <= 5'h1e", "blocks"),
+    Breakage("manager", "beat_overwrites_no_live_word", "last_position <= 5'd31", "last_position <= 5'd30", "blocks"),
     Breakage("manager", "beat_leaves_whole", "else request_valid <= ", "else request_valid <= 1'd1 | ", "blocks"),
     Breakage("manager", "one_direction_is_open", " & ~reads_is_outstanding", "", "blocks"),
     Breakage("manager", "wlast_ends_burst", "masked_last <= unmasked_last", "masked_last <= 1'd1", "blocks"),
