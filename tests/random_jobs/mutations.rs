@@ -29,8 +29,10 @@ impl Subject {
             Self::Blocks => ("tile = { x = 13, y = 3 }, block = { x = 39 }", "reflect"),
             Self::Strips => ("axes = ['x', 'y']", "edge"),
         };
+        // With block buffers this also lengthens the queue of rows, so that it is the ring that fills first.
+        let read_ahead = if matches!(self, Self::Blocks) { 128 } else { 16 };
         design(&format!(
-            "bus = {{ max_burst = 4, outstanding = 8, read_ahead = 16 }}
+            "bus = {{ max_burst = 4, outstanding = 8, read_ahead = {read_ahead} }}
             kernel.builtin = 'cross'
             tiling = {{ scheme = 'simplex', {tiling} }}
             input.src = {{ element = 'u8', halo = 1, padding = '{padding}' }}
@@ -97,7 +99,7 @@ const BLOCK_BREAKAGES: [Breakage; 10] = [
     ("rows join though they lie apart", "run_is_open & measured_abuts", "run_is_open"),
     ("every burst starts where its run does", "split_tag_starts_run <= ", "split_tag_starts_run <= 1'd1 | "),
     ("a job ends with words in its ring", "is_flushed <= (", "is_flushed <= 1'd1 | ("),
-    ("a patch needs a word that was not read again", "rereads_halo = ", "rereads_halo = 1'd0 & "),
+    ("a patch needs a word that was not read again", "clipped_block_overhangs <= ", "clipped_block_overhangs <= 1'd0; if (1'd0) clipped_block_overhangs <= "),
     ("an older driver's job has the last one's block", "block_tiles_x <= next_blocks ? ", "block_tiles_x <= 1'd1 ? "),
 ];
 
