@@ -84,7 +84,7 @@ unsafe impl<T: Transport + ?Sized> Transport for Spy<T> {
 
     fn wait(&self, timeout: Duration) -> Result<Wake, TransportError> {
         // The driver's regular looks at the engine would hide an interrupt that never comes.
-        let wake = self.inner.wait(if timeout.is_zero() { timeout } else { Duration::from_secs(20) })?;
+        let wake = self.inner.wait(if timeout.is_zero() { timeout } else { timeout.max(Duration::from_secs(20)) })?;
         self.state.interrupts.fetch_add((wake == Wake::Interrupt).into(), Ordering::Relaxed);
         self.state.hangs.fetch_add((wake == Wake::Hang).into(), Ordering::Relaxed);
         Ok(wake)

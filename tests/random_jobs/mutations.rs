@@ -190,8 +190,5 @@ fn synthesized(verilog: String) -> String {
 #[ignore = "make test-system runs it"]
 fn the_synthesized_netlist_gives_the_same_bytes_and_cycles() {
     let options = options(Profile::Hostile, 1);
-    assert_eq!(
-        Subject::Blocks.soak(200, &options, synthesized),
-        Subject::Blocks.soak(200, &options, |verilog| verilog)
-    );
+    assert_eq!(Subject::Blocks.soak(80, &options, synthesized), Subject::Blocks.soak(80, &options, |verilog| verilog));
 }

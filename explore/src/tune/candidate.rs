@@ -10,7 +10,7 @@ use crate::predict::Prediction;
 pub struct Candidate {
     /// What the design file would say.
     pub tiling: Tiling,
-    /// As [`Predictor::block_rams`] counts them.
+    /// As [`block_rams`](crate::predict::block_rams()) counts them.
     pub block_rams: u64,
     /// What the job will take.
     pub prediction: Prediction,

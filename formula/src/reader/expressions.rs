@@ -190,7 +190,7 @@ impl Scope<'_> {
     pub fn merge(
         &mut self,
         options: &[Value],
-        choose: &mut dyn FnMut(&mut Self, &[Id]) -> Result<Id, Mistake>,
+        choose: &mut impl FnMut(&mut Self, &[Id]) -> Result<Id, Mistake>,
     ) -> Result<Value, Mistake> {
         self.builder.spend(1 + options.len() / 16)?;
         if let Ok(numbers) = options.iter().map(Value::number).collect::<Result<Vec<_>, _>>() {
