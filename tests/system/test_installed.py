@@ -10,7 +10,7 @@ import pytest
 
 from conftest import ROOT
 
-CRATES = ["model", "rtl", "eda", "design", "hdl", "host", "sim", "explore"]
+CRATES = ["model", "rtl", "eda", "formula", "design", "hdl", "host", "sim", "explore"]
 # Every build here shares the dependencies.
 ENVIRONMENT = os.environ | {"CARGO_TARGET_DIR": str(ROOT / "target/installed")}
 
