@@ -33,6 +33,8 @@ impl Subject {
         let read_ahead = if matches!(self, Self::Blocks) { 128 } else { 16 };
         design(&format!(
             "bus = {{ max_burst = 4, outstanding = 8, read_ahead = {read_ahead} }}
+            # The driver reads the high half of a counter after a job that took long by the wall clock.
+            limits.counter_bits = 32
             kernel.builtin = 'cross'
             tiling = {{ scheme = 'simplex', {tiling} }}
             input.src = {{ element = 'u8', halo = 1, padding = '{padding}' }}
