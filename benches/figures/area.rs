@@ -23,7 +23,7 @@ const CONFIGURATIONS: [(&str, &str, &str); 9] = [
 ];
 
 /// Only these are placed and routed, which takes minutes each.
-const ROUTED: [&str; 7] = ["`engine.toml`", "`copy`", "`square`", "`cross`", "`sobel`", "`heat3d`", "`fir`"];
+const ROUTED: [&str; 4] = ["`engine.toml`", "simplex", "256-bit bus", "512-bit bus"];
 const ECP5: &str = "--part=ecp5-85f";
 
 fn row(name: &str, design: &Path, flags: &[&str]) -> Result<String> {
@@ -41,13 +41,8 @@ pub fn designs_for_ecp5(folder: &Path) -> Result<Vec<(String, PathBuf, bool)>> {
         fs::write(&path, engine.replacen(from, to, 1))?;
         designs.push((name.to_owned(), path, ROUTED.contains(&name)));
     }
-    for name in EXAMPLES.map(|(example, ..)| example) {
-        designs.push((
-            label(name),
-            in_project(&format!("examples/{name}.toml")),
-            ROUTED.contains(&label(name).as_str()),
-        ));
-    }
+    designs
+        .extend(EXAMPLES.map(|(example, ..)| (label(example), in_project(&format!("examples/{example}.toml")), true)));
     Ok(designs)
 }
 
