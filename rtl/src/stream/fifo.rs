@@ -75,7 +75,8 @@ impl<T: Bundle> Stream<T> {
     pub fn fifo(self, name: &str, purpose: &str, depth: u32) -> Self {
         module(name, purpose, || {
             self.as_ports("in");
-            let (ring, behind) = (Ring::new("slots", depth), self.depth.plus(Ring::FLAG_LATENCY + 1, depth + 1));
+            let ring = Ring::new("slots", depth);
+            let behind = Depth { is_half_rate: false, ..self.depth.plus(Ring::FLAG_LATENCY + 1, depth + 1) };
             let pushed = self.take_when(ring.has_room);
             let valid = Signal::flag("out_valid");
             let out = Self::at_depth(behind, "out", valid, ring.store("out", &pushed.data, ring.pop));
@@ -94,7 +95,7 @@ impl<T: Bundle> Flow<T> {
     /// items are ever on their way or inside, usually by credits. One that finds it full is lost.
     #[track_caller]
     pub fn fifo(self, name: &str, purpose: &str, depth: u32) -> Stream<T> {
-        let start = Depth { latency: self.latency(), capacity: 0 };
+        let start = Depth { latency: self.latency(), ..Depth::default() };
         Stream::at_depth(start, &field_name(name, "in"), self.valid, self.data).fifo(name, purpose, depth)
     }
 }

@@ -39,20 +39,22 @@ pub struct Depth {
     pub latency: u32,
     /// The items that it holds when it is stalled.
     pub capacity: u32,
+    /// The stages that come next pass an item in every other cycle. See [`Stream::at_half_rate`].
+    pub is_half_rate: bool,
 }
 
 impl Sub for Depth {
     type Output = Self;
 
     fn sub(self, earlier: Self) -> Self {
-        Self { latency: self.latency - earlier.latency, capacity: self.capacity - earlier.capacity }
+        Self { latency: self.latency - earlier.latency, capacity: self.capacity - earlier.capacity, ..self }
     }
 }
 
 impl Depth {
     /// With a block of `latency` and `capacity` after it.
     pub fn plus(self, latency: u32, capacity: u32) -> Self {
-        Self { latency: self.latency + latency, capacity: self.capacity + capacity }
+        Self { latency: self.latency + latency, capacity: self.capacity + capacity, ..self }
     }
 }
 

@@ -62,7 +62,7 @@ impl Block {
     /// It gives an item in every cycle, and has the latency and capacity that it reports.
     #[track_caller]
     fn assert_depth(&mut self, latency: u32, capacity: u32) {
-        assert_eq!(self.depth, Depth { latency, capacity });
+        assert_eq!(self.depth, Depth { latency, capacity, is_half_rate: false });
         let items = random_items(&mut self.rng);
         let (taken, sink) = self.run(&items, (Pace::Always, Pace::Always));
         assert_eq!((sink.cycles[0] - taken[0], sink.gaps()), (latency.into(), 0));
@@ -84,6 +84,16 @@ fn a_stage_holds_one_item_for_a_cycle() {
 #[test]
 fn a_skid_buffer_holds_one_item_and_takes_no_cycle() {
     Block::new(|stream| stream.skid("skid")).assert_buffers(0, 1);
+}
+
+#[test]
+fn stages_at_half_rate_pass_an_item_in_every_other_cycle_and_need_no_skid_buffer() {
+    let mut block = Block::new(|stream| stream.at_half_rate().stage("a").skid("b").stage("c"));
+    assert_eq!(block.depth, Depth { latency: 2, capacity: 2, is_half_rate: true });
+    block.assert_follows(|item| vec![item.clone()]);
+    let items = random_items(&mut block.rng);
+    let (taken, sink) = block.run(&items, (Pace::Always, Pace::Always));
+    assert!(sink.cycles.into_iter().eq((0..ITEMS as u64).map(|item| taken[0] + 2 + 2 * item)));
 }
 
 #[test]
