@@ -30,6 +30,8 @@ pub struct Costs {
 pub struct MoverCosts {
     /// The cycles from a step to its tile's first row.
     pub step_to_row: u32,
+    /// A row is walked in every other cycle, and not in each.
+    pub rows_are_half_rate: bool,
     /// From a row to the realigner's first micro-op for it.
     pub row_to_uop: Depth,
     /// The cycles from a buffer's changing hands until what waited for it goes on.

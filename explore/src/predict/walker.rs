@@ -150,7 +150,8 @@ impl<'a> Walker<'a> {
         if let Some(cycles) = transfer.walk_cycles {
             self.last_tile = (self.last_tile + cycles).max(self.last_row.saturating_sub(u64::from(step_to_row) + 1));
         }
-        self.last_row = (self.last_row + 1).max(self.last_tile + u64::from(step_to_row)).max(has_room);
+        let interval = 1 + u64::from(self.costs.rows_are_half_rate);
+        self.last_row = (self.last_row + interval).max(self.last_tile + u64::from(step_to_row)).max(has_room);
         (transfer.had_room, transfer.cycle) = (had_room, self.last_row);
         (self.walked, self.rows) = (self.walked + 1, self.rows + 1);
 

@@ -64,7 +64,7 @@ pub(crate) fn split_into_bursts<T: Bundle>(
     let (burst_bits, page_bits) = (max_burst.ilog2(), (Bus::PAGE_BYTES / word_bytes).ilog2());
     module("splitter", "Cuts runs of bus words into AXI bursts that stay in their page.", || {
         runs.as_ports("in");
-        let measured = runs.skid("run").map(|Run { tag, word, extra_words }| {
+        let measured = runs.at_full_rate().skid("run").map(|Run { tag, word, extra_words }| {
             let end = word.bits(0..burst_bits).resize(burst_bits.max(extra_words.width()) + 1).plus(extra_words);
             let end_in_page = word.bits(0..page_bits).resize(page_bits + 1).plus(extra_words.resize(burst_bits));
             let crosses_page = end_in_page.named("end_in_page").top_bit().named("crosses_page");

@@ -68,6 +68,7 @@ pub(crate) fn import(
 
         let mover = MoverCosts {
             step_to_row: fork.latency,
+            rows_are_half_rate: fork.is_half_rate,
             row_to_uop: issue - fork,
             handover: Limits::WAIT_CYCLES,
             bursts: BurstCosts { row_to_admission: reads.burst_costs.row_to_admission - fork, ..reads.burst_costs },

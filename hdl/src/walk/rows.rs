@@ -44,14 +44,12 @@ pub(crate) fn rows(job: &Descriptor, direction: Direction) -> Stream<Row> {
         let mut rows = Vec::from_iter(walkers.into_iter().map(|(operand, prefix, tiles)| {
             tiles.as_ports(&field_name(prefix, "in"));
             let missing = if card.sweeps_strips { strips::missing_slices(card, operand) } else { vec![0; MAX_RANK] };
-            // A strip's loops count far, so they are kept off the long path of readies at both ends.
-            let tiles = if card.sweeps_strips { tiles.skid(&field_name(prefix, "strip")) } else { tiles };
             let rows = cut_into_rows(prefix, tiles, &missing, mirrors);
             let is_last_row = rows.data.ends_tile.resize(card.blocks.is_some().into());
             rows.map(|row| Region { block: BlockRow { is_last_row, ..row.block }, ..row })
         }));
         let rows = if card.sweeps_strips {
-            strips::interleave(card, rows).stage("numbered").skid("next_row")
+            strips::interleave(card, rows).stage("numbered")
         } else {
             rows.remove(0)
         };

@@ -71,6 +71,8 @@ pub(super) fn tiles(name: &str, job: &Descriptor, operands: &[usize]) -> Stream<
         let tiles = steps.map(|_| tile).repeat_while("offered", !is_last_operand);
         index.when(tiles.is_taken(), is_last_operand.mux(Signal::zero(index.width()), index + 1));
         let tiles = tiles.filter("moved", |tile| tile.moves);
+        // The rows of a strip are long, so there is time to keep every `ready` on their way in a register.
+        let tiles = if card.sweeps_strips { tiles.at_half_rate() } else { tiles };
         let tiles = match card.operands[operands[0]].direction {
             Direction::Input => clip(tiles),
             Direction::Output => tiles.map(|Unclipped { tile, limit, block_span, .. }| {
