@@ -7,7 +7,7 @@ use tilewright_hdl::files;
 /// The name and text of each file. Together they need nothing outside their folder.
 pub fn hardware(design: &Design) -> Result<Vec<(String, String)>> {
     let name = &design.card.name;
-    let kernel = design.kernel.verilog().map(|kernel| kernel.synthesized()).transpose()?;
+    let kernel = design.kernel.synthesized()?;
     let mut verilog = vec![(format!("{name}.v"), tilewright_hdl::generate(design)?.verilog)];
     verilog.extend(kernel.as_ref().map(|sources| (format!("{name}_sources.sv"), sources.portable_text())));
     let data = Vec::from_iter(kernel.into_iter().flat_map(|sources| sources.data));

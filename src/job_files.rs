@@ -73,11 +73,16 @@ impl<'a> JobFiles<'a> {
         for (own, followed) in operand.axes.iter().enumerate() {
             let (implied, name) =
                 (operand.implied_extent(own, shape[own], &operand.halo), &self.card.axes[followed.axis].name);
+            // A tensor of formulas that is coarser than others leaves some choice, which a finer one may settle.
+            let allowed = implied.saturating_sub(operand.period(own) - 1)..=implied;
             ensure!(
-                self.stated[followed.axis].is_none_or(|stated| stated == implied),
+                self.stated[followed.axis].is_none_or(|stated| allowed.contains(&stated)),
                 "--shape disagrees with this file, by which {name} is {implied}"
             );
-            self.extent[followed.axis].get_or_insert(implied);
+            let known = self.extent[followed.axis].get_or_insert(implied);
+            if self.card.has_formulas() && operand.direction == Direction::Input {
+                *known = implied.min(*known);
+            }
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ pub struct OwnFiles(Vec<(PathBuf, String)>);
 
 /// All that the design in the file `path` is read from.
 fn design_files(path: &Path, design: &Design) -> Vec<PathBuf> {
-    let sources = design.kernel.verilog().into_iter().flat_map(|kernel| kernel.paths());
+    let sources = design.kernel.modules().flat_map(|kernel| kernel.paths());
     let formulas = design.kernel.formulas().and_then(|kernel| kernel.file.clone());
     [path.into()].into_iter().chain(sources).chain(formulas).collect()
 }

@@ -101,7 +101,7 @@ impl Sizing<'_> {
     }
 
     fn longest_row(&self, direction: Direction) -> u64 {
-        self.going(direction).map(|operand| self.rows(operand, 1).0).max().unwrap_or(0)
+        self.card.tiled_operands(direction).map(|(_, operand)| self.rows(operand, 1).0).max().unwrap_or(0)
     }
 
     /// The operand's own tiles in a block of `steps`.

@@ -38,9 +38,23 @@ impl Invalid {
         Self { is_absence: error.is_absence(), ..Self::new(key, error) }
     }
 
+    /// The same, if it is about a key of `[kernel]`, for that key in the table `table`.
+    pub fn moved_to(self, table: &str) -> Self {
+        let [key, problem] = [self.key, self.problem].map(|text| moved(&text, table));
+        Self { key, problem, ..self }
+    }
+
     pub fn in_file(self, path: &Path) -> DesignError {
         DesignError::Invalid { path: path.into(), key: self.key, problem: self.problem }
     }
+}
+
+/// `text`, with each key of `[kernel]` that it names as one of `table`.
+pub(crate) fn moved(text: &str, table: &str) -> String {
+    let keys = regex::Regex::new(
+        r"(^|\s)kernel\.(latency|top|sources|simulation_sources|crate|includes|defines|parameters|reset_each_job)",
+    );
+    keys.expect("the pattern is valid").replace_all(text, format!("${{1}}{table}.$2")).into()
 }
 
 /// Reads the TOML `text` of the file at `path`, with errors that name the line and the key.

@@ -46,9 +46,8 @@ impl ExpectedCard {
         };
         let design = design.map_err(|invalid| invalid.in_file(path))?;
         let unhashed = unread.or_else(|| match &design.kernel {
-            Kernel::Verilog(kernel) => kernel.synthesized().err().map(|error| error.to_string()),
             Kernel::Unwritten => Some("the design names no sources".into()),
-            _ => None,
+            kernel => kernel.synthesized().err().map(|error| error.to_string()),
         });
         let scheme = scheme.unwrap_or(design.card.scheme);
         Ok(Self { design: design.with_scheme(scheme)?, path: path.into(), unhashed })
@@ -71,7 +70,7 @@ impl ExpectedCard {
         // A board sets the bus, the clock and the block, and an older engine says less of itself.
         let Card { word_bytes, address_bits, clock_khz, kernel_hash, reflects_repeatedly, blocks, .. } = *found;
         let axes = expected.axes.iter().zip(&found.axes).map(axis).collect();
-        let adapted = Card {
+        let mut adapted = Card {
             word_bytes,
             address_bits,
             clock_khz,
@@ -81,6 +80,12 @@ impl ExpectedCard {
             axes,
             ..expected.clone()
         };
+        // The lanes of a stage in Verilog can widen the halo.
+        for (own, found) in
+            adapted.operands.iter_mut().zip(&found.operands).filter(|_| !knows_ports && expected.has_formulas())
+        {
+            own.halo = found.halo;
+        }
         let mismatch = |difference| Err(CardMismatch { name: found.name.clone(), path: self.path.clone(), difference });
         if adapted != *found || expected.rank() != found.rank() {
             return mismatch("its name, tiling, operands or parameters differ");

@@ -42,7 +42,7 @@ pub use expected_card::{CardMismatch, ExpectedCard};
 use indexmap::IndexMap;
 pub use kernel::{
     ArrayPin, Builtin, FloatCore, FloatOperation, FormulaKernel, HlsArray, Interface, Kernel, Pin, Role,
-    SynthesisError, TileFact, VerilogKernel, Wiring,
+    SynthesisError, TileFact, VerilogKernel, VerilogStage, Wiring,
 };
 pub use names::is_verilog_keyword;
 pub use operand::{Attachment, Partition};
@@ -68,6 +68,7 @@ pub struct Design {
     /// For each operand, how the kernel knows it.
     pub attachments: Vec<Attachment>,
     block: Block,
+    warnings: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -121,7 +122,7 @@ impl Design {
 
     /// What in the kernel's sources is likely to give other results than their author meant, each as a line to show.
     pub fn warnings(&self) -> &[String] {
-        self.kernel.verilog().map_or(&[], |kernel| &kernel.warnings)
+        &self.warnings
     }
 
     /// The same design within the limits of the board whose file is at `path`.
@@ -164,9 +165,10 @@ impl Design {
         self.with_tiling(Tiling { scheme, ..self.tiling() })
     }
 
-    /// Its tile, scheme, loop order and block.
+    /// Its tile, scheme, loop order and block, and the lanes of its formulas.
     pub fn tiling(&self) -> Tiling {
-        Tiling { tile: self.card.tile(), scheme: self.card.scheme, order: self.card.order, block: self.block }
+        let (card, lanes) = (&self.card, self.kernel.formulas().map(|kernel| kernel.lanes));
+        Tiling { tile: card.tile(), scheme: card.scheme, order: card.order, block: self.block, lanes }
     }
 
     /// The same design with another tiling.
@@ -174,7 +176,11 @@ impl Design {
         let in_file = |invalid: Invalid| invalid.in_file(Path::new(&self.card.name));
         let card = tiling.applied_to(&self.card, |axis| self.keeps_tile_on(axis)).map_err(in_file)?;
         operand::check_buffers(&card).map_err(in_file)?;
-        Self { card, block: tiling.block, ..self.clone() }.with_block_buffers().map_err(in_file)
+        let mut design = Self { card, block: tiling.block, ..self.clone() };
+        if let (Kernel::Formulas(kernel), Some(lanes)) = (&mut design.kernel, tiling.lanes) {
+            kernel.set_lanes(lanes, &mut design.card).map_err(in_file)?;
+        }
+        design.with_block_buffers().map_err(in_file)
     }
 
     /// Whether only an edit of the design file can change the tile on `axis`.
@@ -220,7 +226,6 @@ impl DesignFile {
             clock_khz: Some(bus.clock_khz()),
             reflects_repeatedly: true,
             blocks: None,
-            needs_extent: false,
             sweeps_strips: self.tiling.has_strips(),
             axes,
             operands,
@@ -229,14 +234,16 @@ impl DesignFile {
         card.order = self.tiling.order(&card)?;
         // Formulas give the halos, on which the size of a strip depends.
         let folder = path.parent().unwrap_or(path);
-        let formulas = FormulaKernel::read(&self.kernel, &self.stage, &mut card, folder)?;
+        let formulas = FormulaKernel::read(&self.kernel, &self.stage, &mut card, folder, reading)?;
         let block = self.tiling.block(&mut card)?;
         tiling::check_scheme(&card)?;
         operand::check_buffers(&card)?;
         let kernel = match formulas {
+            Some(_) if reading == Reading::WithoutSources => Kernel::Unwritten,
             Some(formulas) => Kernel::Formulas(formulas.into()),
             None => self.kernel.check(&mut card, &attachments, folder, reading)?,
         };
-        Design { card, bus, kernel, attachments, block }.with_block_buffers()
+        let warnings = kernel.modules().flat_map(|module| module.warnings.clone()).collect();
+        Design { card, bus, kernel, attachments, block, warnings }.with_block_buffers()
     }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use tilewright_model::{
     Axis, Card, Direction, Format, Halo, MAX_BUFFER_BYTES, MAX_HALO, MAX_INPUTS, MAX_OPERAND_RANK, MAX_OUTPUTS,
-    Operand, OperandAxis, Padding, Param,
+    MAX_RANK, Operand, OperandAxis, Padding, Param,
 };
 
 use crate::error::{Invalid, in_range};
@@ -12,7 +12,8 @@ use crate::names;
 use crate::param::{self, Value};
 use crate::tiling::find_axis;
 
-const MAX_CHANNELS: u32 = 1024;
+pub(crate) const MAX_CHANNELS: u32 = 1024;
+const MAX_TABLE_ENTRIES: u64 = 1 << 16;
 const MAX_SCALE: u32 = 1024;
 const MAX_BANKS: u32 = 256;
 /// A halo without names is ambiguous past x, y and z: the other axes are mostly batches.
@@ -42,6 +43,7 @@ pub(crate) struct OperandTable {
     element: String,
     channels: Option<u32>,
     buffer_bytes: Option<u32>,
+    shape: Option<Vec<u32>>,
     axes: Option<Vec<String>>,
     #[serde(default)]
     scale: IndexMap<String, u32>,
@@ -56,14 +58,14 @@ pub(crate) struct OperandTable {
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a width such as 1, or a table such as { x = 2, y = [0, 1] }")]
-enum HaloValue {
+pub(crate) enum HaloValue {
     Everywhere(u32),
     ByAxis(IndexMap<String, Sides>),
 }
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(untagged)]
-enum Sides {
+pub(crate) enum Sides {
     Both(u32),
     Each([u32; 2]),
 }
@@ -79,11 +81,13 @@ pub(crate) fn check_all(
     params: &[Param],
 ) -> Result<(Vec<Operand>, Vec<Attachment>), Invalid> {
     let (mut operands, mut attachments): (Vec<Operand>, _) = (Vec::new(), Vec::new());
-    for (direction, tables) in tables {
+    for (direction, mut tables) in tables {
         let limit = if direction == Direction::Input { MAX_INPUTS } else { MAX_OUTPUTS };
         if tables.len() > limit {
             return Err(Invalid::new(direction.name(), format!("there are {}; the limit is {limit}", tables.len())));
         }
+        // Formulas count the other inputs from 0.
+        tables.sort_by_cached_key(|_, table| table.shape.is_some());
         for (name, table) in tables {
             names::check(direction.name(), &name)?;
             let key = format!("{}.{name}", direction.name());
@@ -120,6 +124,9 @@ impl OperandTable {
         axes: &[Axis],
         params: &[Param],
     ) -> Result<Operand, Invalid> {
+        if let Some(shape) = &self.shape {
+            return self.table(key, name, direction, shape);
+        }
         let (fill_key, fill) = match direction {
             Direction::Input if self.init.is_some() => {
                 return Err(Invalid::new(format!("{key}.init"), "only an output has it; an input has a value"));
@@ -133,8 +140,29 @@ impl OperandTable {
         let (format, own_axes) = (self.format(key)?, self.axes(key, axes)?);
         let fill =
             fill.as_ref().map(|value| value.fill(format!("{key}.{fill_key}"), format.scalar(), params)).transpose()?;
-        let halo = self.halo(&format!("{key}.halo"), &own_axes, axes)?;
-        Ok(Operand { name, direction, format, axes: own_axes, halo, padding: self.padding.unwrap_or_default(), fill })
+        let halo = halo(self.halo.as_ref(), &format!("{key}.halo"), &own_axes, axes)?;
+        Ok(Operand {
+            halo,
+            padding: self.padding.unwrap_or_default(),
+            fill,
+            ..Operand::new(name, direction, format, own_axes)
+        })
+    }
+
+    fn table(&self, key: &str, name: String, direction: Direction, shape: &[u32]) -> Result<Operand, Invalid> {
+        let refuse = |problem: &str| Err(Invalid::new(format!("{key}.shape"), problem));
+        let has_layout = self.channels.or(self.buffer_bytes).is_some() || self.axes.is_some() || !self.scale.is_empty();
+        let has_border = self.halo.is_some() || self.padding.is_some() || self.value.is_some() || self.init.is_some();
+        if direction == Direction::Output || has_layout || has_border {
+            return refuse("it makes a table, which is an input with no other key than element");
+        }
+        let entries = shape.iter().map(|&size| u64::from(size)).fold(1, u64::saturating_mul);
+        if !(1..=MAX_RANK).contains(&shape.len()) || !(1..=MAX_TABLE_ENTRIES).contains(&entries) {
+            return refuse(&format!("a table has 1 to {MAX_RANK} axes, and 1 to {MAX_TABLE_ENTRIES} entries"));
+        }
+        let element = param::element(format!("{key}.element"), &self.element)?;
+        let format = Format::Typed { element, channels: entries as u32 };
+        Ok(Operand { table: Some(shape.into()), ..Operand::new(name, direction, format, Vec::new()) })
     }
 
     fn format(&self, key: &str) -> Result<Format, Invalid> {
@@ -178,35 +206,6 @@ impl OperandTable {
         Ok(own_axes)
     }
 
-    fn halo(&self, key: &str, own_axes: &[OperandAxis], axes: &[Axis]) -> Result<Halo, Invalid> {
-        let mut halo = Halo::default();
-        match &self.halo {
-            None | Some(HaloValue::Everywhere(0)) => {}
-            Some(HaloValue::Everywhere(_)) if own_axes.is_empty() => {
-                return Err(Invalid::new(key, "a scalar has no halo"));
-            }
-            Some(HaloValue::Everywhere(width)) if own_axes.len() > MAX_BARE_HALO_RANK => {
-                let first = &axes[own_axes[0].axis].name;
-                return Err(Invalid::new(
-                    key,
-                    format!("with {} axes, name those that have a halo: {{ {first} = {width} }}", own_axes.len()),
-                ));
-            }
-            Some(HaloValue::Everywhere(width)) => halo = Halo::uniform(own_axes.len(), *width),
-            Some(HaloValue::ByAxis(by_axis)) => {
-                for (name, &sides) in by_axis {
-                    let own = find_own(key, name, own_axes, axes)?;
-                    [halo.before[own], halo.after[own]] = match sides {
-                        Sides::Both(width) => [width; 2],
-                        Sides::Each(sides) => sides,
-                    };
-                }
-            }
-        }
-        in_range(key, halo.widest(), 0..=MAX_HALO)?;
-        Ok(halo)
-    }
-
     fn attachment(&self, key: &str, operand: &Operand, axes: &[Axis]) -> Result<Attachment, Invalid> {
         let port = self.port.clone().unwrap_or_else(|| operand.name.clone());
         names::check(format!("{key}.port"), &port)?;
@@ -221,6 +220,40 @@ impl OperandTable {
         };
         Ok(Attachment { port, partition })
     }
+}
+
+pub(crate) fn halo(
+    given: Option<&HaloValue>,
+    key: &str,
+    own_axes: &[OperandAxis],
+    axes: &[Axis],
+) -> Result<Halo, Invalid> {
+    let mut halo = Halo::default();
+    match given {
+        None | Some(HaloValue::Everywhere(0)) => {}
+        Some(HaloValue::Everywhere(_)) if own_axes.is_empty() => {
+            return Err(Invalid::new(key, "a scalar has no halo"));
+        }
+        Some(HaloValue::Everywhere(width)) if own_axes.len() > MAX_BARE_HALO_RANK => {
+            let first = &axes[own_axes[0].axis].name;
+            return Err(Invalid::new(
+                key,
+                format!("with {} axes, name those that have a halo: {{ {first} = {width} }}", own_axes.len()),
+            ));
+        }
+        Some(HaloValue::Everywhere(width)) => halo = Halo::uniform(own_axes.len(), *width),
+        Some(HaloValue::ByAxis(by_axis)) => {
+            for (name, &sides) in by_axis {
+                let own = find_own(key, name, own_axes, axes)?;
+                [halo.before[own], halo.after[own]] = match sides {
+                    Sides::Both(width) => [width; 2],
+                    Sides::Each(sides) => sides,
+                };
+            }
+        }
+    }
+    in_range(key, halo.widest(), 0..=MAX_HALO)?;
+    Ok(halo)
 }
 
 pub(crate) fn check_buffers(card: &Card) -> Result<(), Invalid> {

@@ -168,8 +168,13 @@ fn what_would_spoil_an_accumulation_is_refused() {
 fn a_tiling_is_written_into_the_file_and_nothing_else_changes() {
     let text = GOOD.replace("y = 32 }", "y = 32 } # Fits one RAM.").replace('\n', "\r\n");
     let design: Design = text.parse().unwrap();
-    let tiling =
-        Tiling { tile: [64, 8].into(), scheme: Scheme::Double, order: Order::COLUMN_MAJOR, block: Block::Chosen };
+    let tiling = Tiling {
+        tile: [64, 8].into(),
+        scheme: Scheme::Double,
+        order: Order::COLUMN_MAJOR,
+        block: Block::Chosen,
+        lanes: None,
+    };
     let written = tiling.written_into(&text, &design.card).unwrap();
     let expected = text.replace("y = 32", "y = 8").replace("simplex", "double");
     assert_eq!(written, expected.replace("[kernel]", "order = [\"y\", \"x\"]\r\n[kernel]"));

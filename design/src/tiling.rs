@@ -13,7 +13,7 @@ use crate::error::{Invalid, in_range, list};
 use crate::names;
 use crate::strips::chosen_strip;
 
-/// The choices of `[tiling]` that change a job's speed and not its result.
+/// The choices of a design file that change a job's speed and not its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tiling {
     /// The tile.
@@ -24,6 +24,8 @@ pub struct Tiling {
     pub order: Order,
     /// The block.
     pub block: Block,
+    /// With formulas, `kernel.lanes`.
+    pub lanes: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -211,6 +213,10 @@ impl Tiling {
         if self.order != card.order {
             let names = self.order.axes().take(card.rank()).map(|axis| card.axes[axis].name.as_str());
             set(&mut table["order"], Array::from_iter(names).into());
+        }
+        let stated = file["kernel"].get("lanes").and_then(Item::as_integer).unwrap_or(1);
+        if let Some(lanes) = self.lanes.map(i64::from).filter(|&lanes| lanes != stated) {
+            set(&mut file["kernel"]["lanes"], lanes.into());
         }
         let edited = file.to_string();
         Ok(if text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited })

@@ -1,15 +1,19 @@
 //! What a design file says around its formulas.
 
 use indexmap::IndexMap;
-use tilewright_model::Element;
+use tilewright_model::{Element, Halo};
 
 /// The names that formulas can use without defining them, and those that they must define.
 #[derive(Clone, Debug, Default)]
 pub struct Declarations {
     /// The job's axes, the contiguous one first.
     pub axes: Vec<String>,
-    /// The inputs. The first one's border is that of every stage that has none of its own.
+    /// The inputs that are not tables. The first one's border is that of every stage that has none of its own.
     pub inputs: Vec<(Declared, Border)>,
+    /// The inputs that are.
+    pub tables: Vec<Table>,
+    /// The stages that the text reads and does not define.
+    pub externals: Vec<External>,
     /// The outputs.
     pub outputs: Vec<Declared>,
     /// The parameters.
@@ -20,7 +24,7 @@ pub struct Declarations {
     pub size_bits: u32,
 }
 
-/// An input or an output.
+/// A tensor whose type is stated.
 #[derive(Clone, Debug)]
 pub struct Declared {
     /// Its name.
@@ -29,6 +33,26 @@ pub struct Declared {
     pub element: Element,
     /// Its interleaved channels.
     pub channels: usize,
+}
+
+/// An input that is read at any index, and not near the element that is being defined.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Table {
+    /// Its name.
+    pub name: String,
+    /// The type of an entry: an integer.
+    pub element: Element,
+    /// In numpy's order.
+    pub shape: Vec<u32>,
+}
+
+/// A stage that something else computes, from a window on each of some tensors.
+#[derive(Clone, Debug)]
+pub struct External {
+    /// Its result.
+    pub result: Declared,
+    /// The name of each of those tensors, and how far the window reaches.
+    pub windows: Vec<(String, Halo)>,
 }
 
 /// What is read outside a tensor, as in `numpy.pad`.

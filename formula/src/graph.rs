@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Index;
 
 use indexmap::IndexSet;
+use num_integer::Integer;
 use tilewright_model::MAX_RANK;
 
 use crate::range::Range;
@@ -34,6 +35,8 @@ pub enum Op {
     Size(usize),
     /// An element of an input or of an earlier stage.
     Read(Read),
+    /// The entry of the table with this number, at an index that counts through all its axes.
+    Entry(usize, Id),
     /// A sum, a constant, or another value with a narrower range.
     Sum(Linear),
     /// Of two values, neither of them constant.
@@ -76,7 +79,7 @@ pub struct Read {
     pub tensor: usize,
     /// Which channel.
     pub channel: usize,
-    /// How far away it is on each axis.
+    /// How far away it is on each axis, from the element that [`Tensor::element_under`](crate::Tensor::element_under) gives.
     pub offset: [i32; MAX_RANK],
 }
 
@@ -116,12 +119,32 @@ impl Linear {
 }
 
 impl Op {
+    /// Its result, given the value `of` each operand, unless it comes from the job or from the element's place.
+    pub(crate) fn apply(&self, of: impl Fn(Id) -> i128) -> Option<i128> {
+        Some(match *self {
+            Self::Param(_) | Self::Position(_) | Self::Size(_) | Self::Read(_) | Self::Entry(..) => return None,
+            Self::Sum(ref sum) => sum.terms.iter().fold(sum.constant, |total, (&id, factor)| total + factor * of(id)),
+            Self::Product(a, b) => of(a) * of(b),
+            Self::Quotient(_, b) if of(b) == 0 => 0,
+            Self::Quotient(a, b) => Integer::div_floor(&of(a), &of(b)),
+            Self::ShiftLeft(a, b) => of(a) << of(b),
+            Self::ShiftRight(a, b) => of(a) >> of(b).min((i128::BITS - 1).into()),
+            Self::Bitwise(operator, a, b) => operator.apply(of(a), of(b)),
+            Self::Less(a, b) => (of(a) < of(b)).into(),
+            Self::Equal(a, b) => (of(a) == of(b)).into(),
+            Self::Not(a) => 1 - of(a),
+            Self::Choice(condition, a, b) => of(if of(condition) == 1 { a } else { b }),
+            Self::SquareRoot(a) => of(a).isqrt(),
+            Self::Lookup(ref entries, index) => entries[of(index) as usize],
+        })
+    }
+
     /// The values that it takes.
     pub fn operands(&self) -> Vec<Id> {
         match *self {
             Self::Param(_) | Self::Position(_) | Self::Size(_) | Self::Read(_) => Vec::new(),
             Self::Sum(ref sum) => sum.terms.keys().copied().collect(),
-            Self::Not(a) | Self::SquareRoot(a) | Self::Lookup(_, a) => vec![a],
+            Self::Not(a) | Self::SquareRoot(a) | Self::Lookup(_, a) | Self::Entry(_, a) => vec![a],
             Self::Product(a, b)
             | Self::Quotient(a, b)
             | Self::ShiftLeft(a, b)

@@ -1,85 +1,82 @@
 //! Computes a program one stage after another, on whole tensors. It is what the hardware is compared with.
 
+use std::array::from_fn;
+
 use num_integer::Integer;
 use tilewright_model::{MAX_RANK, Shape};
 
 use crate::declarations::Border;
-use crate::graph::{Id, Op, Read};
-use crate::program::Program;
+use crate::graph::Op;
+use crate::program::{Program, Source};
 
-impl Program {
-    /// Returns the contents of every one of [`Program::tensors`]. Those are dense, as `inputs` are: the channels of an
-    /// element lie side by side, and then the elements along the first axis.
-    pub fn interpret(&self, extent: Shape, inputs: Vec<Vec<i128>>, params: &[i128]) -> Vec<Vec<i128>> {
-        let mut machine =
-            Machine { program: self, extent, params, tensors: inputs, position: [0; MAX_RANK], values: Vec::new() };
-        for stage in machine.tensors.len()..self.tensors.len() {
-            let contents = machine.stage(stage);
-            machine.tensors.push(contents);
-        }
-        machine.tensors
-    }
-}
-
-struct Machine<'a> {
+/// The tensors of one job.
+pub struct Contents<'a> {
     program: &'a Program,
-    extent: Shape,
-    params: &'a [i128],
-    tensors: Vec<Vec<i128>>,
-    /// The element that is being computed, and each value there by its id.
-    position: [i64; MAX_RANK],
-    values: Vec<i128>,
+    /// One for each of [`Program::tensors`], which is empty until it has been computed. They are dense: the channels of
+    /// an element lie side by side, and then the elements along the first axis.
+    pub tensors: Vec<Vec<i128>>,
+    /// Their sizes.
+    pub shapes: Vec<Shape>,
+    /// The value of each parameter.
+    pub params: Vec<i128>,
+    tables: Vec<Vec<i128>>,
 }
 
-impl Machine<'_> {
-    fn stage(&mut self, stage: usize) -> Vec<i128> {
-        let (operations, mut contents) = (Vec::from_iter(self.program.operations(stage)), Vec::new());
-        self.values.resize(operations.last().map_or(0, |(id, _)| id.0 + 1), 0);
-        for mut rest in 0..self.extent.iter().map(|&size| i64::from(size)).product() {
-            for (position, &size) in self.position.iter_mut().zip(self.extent.iter()) {
-                (rest, *position) = rest.div_rem(&i64::from(size));
-            }
+impl<'a> Contents<'a> {
+    /// `inputs` has the tables last.
+    pub fn new(program: &'a Program, extent: Shape, mut inputs: Vec<Vec<i128>>, params: Vec<i128>) -> Self {
+        let tables = inputs.split_off(program.tensors.iter().filter(|tensor| tensor.source == Source::Input).count());
+        inputs.resize(program.tensors.len(), Vec::new());
+        let shapes = program.tensors.iter().map(|tensor| tensor.shape(extent)).collect();
+        Self { program, tensors: inputs, shapes, params, tables }
+    }
+
+    /// Computes a stage that has a formula, after those that it reads.
+    pub fn interpret(&mut self, stage: usize) {
+        let (program, operations) = (self.program, Vec::from_iter(self.program.operations(stage)));
+        let (mut values, mut contents) = (vec![0; operations.last().map_or(0, |(id, _)| id.0 + 1)], Vec::new());
+        for position in Self::positions(self.shapes[stage]) {
             for &(id, op) in &operations {
+                let value = match *op {
+                    Op::Param(param) => self.params[param],
+                    Op::Position(axis) => position[axis].into(),
+                    Op::Size(axis) => self.shapes[stage][axis].into(),
+                    Op::Entry(table, index) => self.tables[table][values[index.0] as usize],
+                    Op::Read(read) => {
+                        let (tensor, reader) = (&program.tensors[read.tensor], &program.tensors[stage]);
+                        let under = |axis: usize| tensor.element_under(reader, axis, position[axis]);
+                        self.at(read.tensor, from_fn(|axis| under(axis) + i64::from(read.offset[axis])), read.channel)
+                    }
+                    _ => op.apply(|id| values[id.0]).expect("it takes only its operands"),
+                };
                 // In a branch that is not taken a value can be anything, and this keeps the next from overflowing.
-                let range = self.program.graph[id].range;
-                self.values[id.0] = self.evaluate(op).clamp(range.low, range.high);
+                values[id.0] = value.clamp(program.graph[id].range.low, program.graph[id].range.high);
             }
-            contents.extend(self.program.tensors[stage].values.iter().map(|id| self.values[id.0]));
+            contents.extend(program.tensors[stage].values().iter().map(|id| values[id.0]));
         }
-        contents
+        self.tensors[stage] = contents;
     }
 
-    fn evaluate(&self, op: &Op) -> i128 {
-        let of = |id: &Id| self.values[id.0];
-        match op {
-            Op::Param(param) => self.params[*param],
-            Op::Position(axis) => self.position[*axis].into(),
-            Op::Size(axis) => self.extent[*axis].into(),
-            Op::Read(read) => self.read(read),
-            Op::Sum(sum) => sum.terms.iter().fold(sum.constant, |total, (id, factor)| total + factor * of(id)),
-            Op::Product(a, b) => of(a) * of(b),
-            Op::Quotient(_, b) if of(b) == 0 => 0,
-            Op::Quotient(a, b) => Integer::div_floor(&of(a), &of(b)),
-            Op::ShiftLeft(a, b) => of(a) << of(b),
-            Op::ShiftRight(a, b) => of(a) >> of(b).min((i128::BITS - 1).into()),
-            Op::Bitwise(operator, a, b) => operator.apply(of(a), of(b)),
-            Op::Less(a, b) => (of(a) < of(b)).into(),
-            Op::Equal(a, b) => (of(a) == of(b)).into(),
-            Op::Not(a) => 1 - of(a),
-            Op::Choice(condition, a, b) => of(if of(condition) == 1 { a } else { b }),
-            Op::SquareRoot(a) => of(a).isqrt(),
-            Op::Lookup(entries, index) => entries[of(index) as usize],
-        }
+    /// Every position in a tensor of `shape`, in the order of memory.
+    pub fn positions(shape: Shape) -> impl Iterator<Item = [i64; MAX_RANK]> + use<> {
+        (0..shape.iter().map(|&size| i64::from(size)).product()).map(move |mut rest| {
+            shape.map(|size| {
+                let position;
+                (rest, position) = rest.div_rem(&size.into());
+                position
+            })
+        })
     }
 
-    fn read(&self, read: &Read) -> i128 {
-        let tensor = &self.program.tensors[read.tensor];
-        let element = (0..MAX_RANK).rev().try_fold(0, |outer, axis| {
-            let size = i64::from(self.extent[axis]);
-            Some(outer * size + tensor.border.source(self.position[axis] + i64::from(read.offset[axis]), size)?)
+    /// What is read at `position` of a tensor, which may lie outside it.
+    pub fn at(&self, tensor: usize, position: [i64; MAX_RANK], channel: usize) -> i128 {
+        let named = &self.program.tensors[tensor];
+        let element = (0..named.samplings.len()).rev().try_fold(0, |outer, axis| {
+            let size = i64::from(self.shapes[tensor][axis]);
+            Some(outer * size + named.border.source(position[axis], size)?)
         });
-        match (element, tensor.border) {
-            (Some(element), _) => self.tensors[read.tensor][element as usize * tensor.ranges.len() + read.channel],
+        match (element, named.border) {
+            (Some(element), _) => self.tensors[tensor][element as usize * named.ranges.len() + channel],
             (None, Border::Param(param)) => self.params[param],
             (None, Border::Constant(value)) => value,
             (None, Border::Edge | Border::Reflect) => unreachable!("a mirror has an element for every place"),

@@ -13,3 +13,8 @@ pub(crate) const STAGES: usize = 256;
 pub(crate) const CHANNELS: usize = 64;
 /// How far a read may lie from the element that is being defined.
 pub(crate) const OFFSET: i128 = 64;
+/// The elements of the finest tensor for one of the coarsest: on one axis, and on all together.
+pub(crate) const PHASES: u32 = 64;
+pub(crate) const ALL_PHASES: u32 = 4096;
+/// The elements after which the pattern of an index such as `x // 2 * 2` must repeat.
+pub(crate) const INDEX_PERIOD: i128 = 4096;

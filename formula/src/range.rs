@@ -38,6 +38,12 @@ impl Range {
         Self::of_bits(8 * element.bytes(), element.is_signed())
     }
 
+    /// The smallest element that holds it, if any does.
+    pub fn element(self) -> Option<Element> {
+        let integers = Element::ALL.into_iter().filter(|element| !element.is_float());
+        integers.filter(|&element| Self::of_element(element).contains(self)).min_by_key(|element| element.bytes())
+    }
+
     /// Its number, if it has only one.
     pub fn value(self) -> Option<i128> {
         (self.low == self.high).then_some(self.low)

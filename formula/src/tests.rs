@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use tilewright_model::{Element, Shape};
 
-use crate::{Border, Declarations, Declared, FormulaError, Program, Range};
+use crate::{Border, Contents, Declarations, Declared, FormulaError, Program, Range, Table, Tensor};
 
 fn parse(text: &str) -> Result<Program, FormulaError> {
     let declared = |name: &str, element, channels| Declared { name: name.into(), element, channels };
@@ -9,12 +9,21 @@ fn parse(text: &str) -> Result<Program, FormulaError> {
     let declarations = Declarations {
         axes: vec!["x".into(), "y".into()],
         inputs: inputs.map(|(name, element, channels)| (declared(name, element, channels), Border::Reflect)).into(),
+        tables: vec![Table { name: "lut".into(), element: Element::I8, shape: vec![3, 16] }],
         outputs: vec![declared("dst", Element::U8, 1)],
         params: vec![("level".into(), Element::U8)],
         size_bits: 16,
         ..Declarations::default()
     };
     Program::parse(text, &declarations)
+}
+
+/// `inputs` lacks the table.
+fn interpret(program: &Program, extent: Shape, mut inputs: Vec<Vec<i128>>) -> Vec<Vec<i128>> {
+    inputs.push((0..48).collect());
+    let mut contents = Contents::new(program, extent, inputs, vec![7]);
+    (4..program.tensors.len()).for_each(|stage| contents.interpret(stage));
+    contents.tensors
 }
 
 /// `A`, `B` and `S` stand for the elements of the inputs.
@@ -72,7 +81,17 @@ fn each_mistake_is_named() {
         ("t[y, x - 1]", "no recursion"),
         ("a[y, x + B]", "depends on data"),
         ("a[x, y]", "the axes are y, x, in that order"),
-        ("a[y, 2 * x]", "strides and upsampling are not supported"),
+        ("A + a[y, 2 * x]", "by those, `a` takes no stride and no //"),
+        ("a[y, x // 3] + a[y, x]", "by those, `a` takes // 3"),
+        ("a[y, 3 * x // 2]", "take two stages"),
+        ("a[y, -x]", "an index is like x + 1"),
+        ("a[y, min(x, 9)]", "an index is like x + 1"),
+        ("a[y, 0]", "must follow x"),
+        ("a[y, x + y]", "must follow x"),
+        ("a[y, 9 * x] + b[y, 8 * x]", "repeat after 72 elements"),
+        ("lut[0, A >> 3]", "this index is from 0 to 31, and the table has 16 entries"),
+        ("lut[0][1][2]", "these are 3 indices"),
+        ("lut[0] + 1", "a list of 16"),
         ("a[y]", "write a[y, x]"),
         ("a + 1", "`a` is a tensor"),
         ("rgb[y, x] + 1", "a list of 3"),
@@ -149,13 +168,40 @@ fn footprints_add_up_and_a_reflection_reads_on_both_sides() {
 }
 
 #[test]
+fn sizes_follow_from_the_reads() {
+    let widths = |text: &str| {
+        let program = parse(&format!("{text}\ndst[y, x] = 0")).unwrap();
+        let stages = &program.tensors[4..program.tensors.len() - 1];
+        Vec::from_iter(program.tensors[..1].iter().chain(stages).map(|tensor| tensor.shape([13].into())[0]))
+    };
+    let half = "half[y, x] = a[y, 2 * x + 1]\nup[y, x] = half[y, x // 2]";
+    assert_eq!(widths(half), [13, 7, 14]);
+    assert_eq!(widths(&format!("{half}\ndetail[y, x] = a[y, x] - up[y, x]")), [13, 7, 13, 13]);
+    assert_eq!(widths("t[y, x] = a[y, x // 2]\nu[y, x] = t[y, 3 * x]"), [7, 14, 5]);
+    assert_eq!(
+        widths("t[y, x] = a[y, 4 * x]\nu[y, x] = a[y, 2 * x]\nv[y, x] = t[y, x // 4] + u[y, x // 2]"),
+        [13, 4, 7, 14]
+    );
+    assert_eq!(widths("t[y, x] = a[y, x // 2 * 2] + a[y, x | 1]"), [13, 13]);
+}
+
+#[test]
+fn pooling_and_plain_upsampling_need_no_halo() {
+    for formula in ["max(a[2 * y + i, 2 * x + j] for i in (0, 1) for j in (0, 1))", "a[y, x] & b[y // 2, x // 2]"] {
+        let mut program = parse(&format!("dst[y, x] = {formula}")).unwrap();
+        program.tensors[0].border = Border::Edge;
+        assert!(program.halo().is_zero(), "{formula}");
+    }
+}
+
+#[test]
 fn every_place_of_a_sorted_list_is_right() {
     let mut rng = Rng::with_seed(1);
     for count in 1..=27 {
         let program = stage(&format!("sorted(a[y, x + i] for i in range({count}))")).unwrap();
         let row = Vec::from_iter((0..60).map(|_| i128::from(rng.u8(..))));
         let inputs = vec![row.clone(), row.clone(), vec![0; 60], vec![0; 180]];
-        let found = &program.interpret(Shape::new([60]), inputs, &[0])[4];
+        let found = &interpret(&program, Shape::new([60]), inputs)[4];
         for (window, found) in row.windows(count).zip(found.chunks(count)) {
             let mut expected = window.to_vec();
             expected.sort();
@@ -170,7 +216,8 @@ fn mangled_text_never_panics() {
     const TEXT: &str = "taps = [(-1, 1), (0, 2), (1, 1)]
 t[y, x, c] = sum(w * rgb[y + i, x - 1, c] for i, w in taps) // max(level, 1)
 u[y, x] = sorted(t[y, x])[1] ** 2 % 7 if 0 < s[y, x] <= size.x and not x & 1 else isqrt(a[y, x] << 3)
-dst[y, x] = clamp([5, u[y, x], -3][b[y, x] % 3] >> 1, 0, 255)";
+v[y, x] = u[2 * y + 1, x ^ 1] + lut[-1][s[2 * y, x] >> 3]
+dst[y, x] = clamp([5, v[(y + 1) // 2, x], -3][b[y, x] % 3] >> 1, 0, 255)";
     let pieces = TEXT
         .split_inclusive([' ', '(', ')', '[', ']', '\n'])
         .chain(["é", "'", "\\", "10 ** 28", "-", "*", "0", ":", "\t"]);
@@ -183,8 +230,11 @@ dst[y, x] = clamp([5, u[y, x], -3][b[y, x] % 3] >> 1, 0, 255)";
         }
         let Ok(program) = parse(&mangled.concat()) else { continue };
         let mut noise = |count, low| Vec::from_iter((0..count).map(|_| rng.i128(low..low + 256)));
-        let inputs = vec![noise(6, 0), noise(6, 0), noise(6, -128), noise(18, 0)];
-        assert_eq!(program.interpret(Shape::new([3, 2]), inputs, &[7]).len(), program.tensors.len());
+        let extent = Shape::new([3, 2]);
+        let scalars = |tensor: &Tensor| tensor.shape(extent).iter().product::<u32>() as usize * tensor.ranges.len();
+        let inputs = program.tensors[..4].iter().map(|input| noise(scalars(input), input.ranges[0].low)).collect();
+        assert!(interpret(&program, extent, inputs).iter().map(Vec::len).eq(program.tensors.iter().map(scalars)));
+        assert!(program.halo().widest() < 1 << 16);
         programs += 1;
     }
     assert!(programs > 100, "{programs}");

@@ -24,6 +24,15 @@ pub struct Costs {
     pub rams: Vec<RamShape>,
 }
 
+/// An estimate of what the arithmetic of formulas takes of an ECP5.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Logic {
+    /// LUT4s, with those of carry chains.
+    pub luts: u64,
+    /// Multipliers of 18 by 18 bits.
+    pub multipliers: u64,
+}
+
 /// What the importer and the exporter have in common.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -137,6 +146,10 @@ pub struct KernelCosts {
     /// If an output that has a fill is written, a word a cycle, before the kernel gets it: the cycles from its buffer's
     /// changing hands to the first of those words.
     pub handover_to_initializer: Option<u32>,
+    /// Each operand that is a table, and the cycles from its buffer's changing hands until the kernel has it.
+    pub tables: Vec<(usize, u64)>,
+    /// All zero unless it is formulas.
+    pub logic: Logic,
 }
 
 /// A loop nest of the adapter's over one operand's tile.
@@ -155,6 +168,8 @@ pub struct Sweep {
     pub(crate) halo: Halo,
     pub(crate) group_bytes: u32,
     pub(crate) beats: u32,
+    /// For each axis, the iterations for one slice of the operand.
+    pub(crate) periods: Vec<u32>,
     /// For each axis, the iterations that yield nothing.
     pub(crate) idle_iterations: Vec<u32>,
 }
@@ -170,6 +185,8 @@ impl Sweep {
     pub fn cycles(&self, shape: Shape, element_bytes: u64) -> u64 {
         let (outer, row) = (self.halo.around(shape), self.row_cycles(shape[0], element_bytes));
         let idle = self.idle_iterations.iter().enumerate().skip(1);
-        row * idle.map(|(axis, &idle)| u64::from(outer[axis]) + u64::from(idle)).product::<u64>()
+        row * idle
+            .map(|(axis, &idle)| u64::from(outer[axis]) * u64::from(self.periods[axis]) + u64::from(idle))
+            .product::<u64>()
     }
 }

@@ -53,7 +53,7 @@ pub(crate) fn engine(
 /// be reset for each job, only the engine's reset or a failed job puts it back.
 fn kernel_reset(design: &Design, jobs: Jobs) -> Signal {
     let reset = Signal::state("kernel_reset", 1, 1);
-    let is_due = if design.kernel.verilog().is_some_and(|kernel| kernel.resets_each_job) {
+    let is_due = if design.kernel.modules().any(|kernel| kernel.resets_each_job) {
         Signal::high()
     } else {
         reset | jobs.has_failed

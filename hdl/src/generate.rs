@@ -1,5 +1,6 @@
 //! The engine with each kind of kernel in its socket.
 
+use itertools::Itertools;
 use tilewright_design::{Builtin, Design, Kernel, Wiring};
 use tilewright_rtl::{Netlist, TopPins, elaborate};
 
@@ -36,10 +37,10 @@ pub fn costs(design: &Design) -> Result<Costs, HdlError> {
 
 /// Verilog that stands in for the encrypted floating-point cores of a design's kernel.
 pub fn core_models(design: &Design) -> Result<String, HdlError> {
-    let cores = design.kernel.verilog().map_or(&[][..], |kernel| &kernel.cores);
+    let cores = design.kernel.modules().flat_map(|kernel| &kernel.cores).unique_by(|core| &core.module);
     let purpose = "A model of one of AMD's floating-point cores, with its ports and latency.";
     let model = |core: &tilewright_design::FloatCore| elaborate(&core.module, purpose, || kernels::float::core(core)).0;
-    cores.iter().map(|core| Ok(Circuit::print(&model(core))?.verilog)).collect()
+    cores.map(|core| Ok(Circuit::print(&model(core))?.verilog)).collect()
 }
 
 fn kernel(design: &Design) -> Result<Attach<'_>, HdlError> {

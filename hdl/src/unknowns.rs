@@ -8,6 +8,7 @@ use tilewright_design::{Design, Interface};
 use tilewright_model::Direction;
 
 use crate::kernels::INSTANCE;
+use crate::pipeline::STAGE_INSTANCE;
 use crate::scratchpad::buffer_name;
 use crate::socket::hls::{STRAY_READ, array_name};
 
@@ -34,6 +35,10 @@ impl Unknown {
             // A wire on one of its ports has a `$`, and Verilator may keep that in place of the kernel's own register.
             _ => rest.strip_prefix(['.', '$']),
         });
+        // Among formulas, only the instances of stages are the user's.
+        let is_users =
+            |rest: &&str| design.kernel.formulas().is_none() || rest.contains(&format!("_stage.{STAGE_INSTANCE}"));
+        let in_kernel = in_kernel.filter(is_users);
         let is_engines = parts[0] == card.name || parts.len() == 1;
         if in_kernel.is_some() || !is_engines {
             return Self::InKernel(in_kernel.unwrap_or(path).into());

@@ -10,11 +10,24 @@ use crate::tensor::{Array, dense_bytes};
 pub struct Form {
     /// How many of the operand's axes the array has.
     rank: usize,
-    /// The length of a last axis that holds channels.
-    channels: Option<usize>,
+    /// The lengths of the axes after those, which lie within an element: its channels, or those of a table.
+    inner: Shape,
+    inner_rank: usize,
 }
 
 impl Form {
+    fn new(rank: usize, inner: impl IntoIterator<Item = usize>) -> Self {
+        let mut form = Self { rank, inner: Shape::default(), inner_rank: 0 };
+        for size in inner {
+            (form.inner[form.inner_rank], form.inner_rank) = (size as u32, form.inner_rank + 1);
+        }
+        form
+    }
+
+    fn inner_shape(&self) -> impl Iterator<Item = usize> {
+        self.inner[..self.inner_rank].iter().map(|&size| size as usize)
+    }
+
     /// The form of an array of `found` elements and the numpy shape `shape`, if `operand` takes it.
     /// A raw operand takes fewer axes than it has, or one more for channels.
     pub fn of(card: &Card, operand: &Operand, found: Element, shape: &[usize]) -> Result<Self, Error> {
@@ -22,15 +35,25 @@ impl Form {
         let rank = operand.axes.len();
         let last_axis = shape.last().copied().filter(|_| shape.len() == rank + 1);
         let channels = match operand.format {
-            Format::Raw { .. } if shape.len() <= rank => return Ok(Self { rank: shape.len(), channels: None }),
+            Format::Raw { .. } if shape.len() <= rank => return Ok(Self::new(shape.len(), None)),
             Format::Raw { .. } => last_axis.unwrap_or(1).max(1),
             Format::Typed { element, .. } if element != found => {
                 return Err(Error::WrongElement { operand: operand.name.clone(), expected: element, found });
             }
             Format::Typed { channels, .. } => channels as usize,
         };
+        if let Some(table) = &operand.table {
+            let (form, operand) = (Self::declared(operand), operand.name.clone());
+            let wrong = || Error::WrongShape {
+                operand,
+                expected: format!("{table:?}"),
+                found: shape.into(),
+                hint: String::new(),
+            };
+            return Some(form).filter(|form| form.inner_shape().eq(shape.iter().copied())).ok_or_else(wrong);
+        }
         if last_axis == Some(channels) || (shape.len() == rank && channels == 1) {
-            return Ok(Self { rank, channels: last_axis });
+            return Ok(Self::new(rank, last_axis));
         }
         let axes = (0..rank).rev().map(|own| card.axis_name(operand, own).to_owned());
         let expected = Vec::from_iter(axes.chain((channels > 1).then(|| channels.to_string()))).join(", ");
@@ -49,21 +72,21 @@ impl Form {
     pub fn array_shape(self, shape: Shape) -> Vec<usize> {
         // A halo can give a tile an axis that its tensor lacks.
         let rank = shape.iter().rposition(|&size| size > 1).map_or(0, |axis| axis + 1).max(self.rank);
-        shape[..rank].iter().rev().map(|&size| size as usize).chain(self.channels).collect()
+        shape[..rank].iter().rev().map(|&size| size as usize).chain(self.inner_shape()).collect()
     }
 
     /// The form that the design gives `operand`. A raw one has no channels.
     pub fn declared(operand: &Operand) -> Self {
-        let channels = match operand.format {
-            Format::Typed { channels, .. } if channels > 1 => Some(channels as usize),
-            _ => None,
-        };
-        Self { rank: operand.axes.len(), channels }
+        match (&operand.table, operand.format) {
+            (Some(shape), _) => Self::new(0, shape.iter().map(|&size| size as usize)),
+            (_, Format::Typed { channels, .. }) if channels > 1 => Self::new(operand.axes.len(), [channels as usize]),
+            _ => Self::new(operand.axes.len(), None),
+        }
     }
 
     /// The scalars in an element.
     pub fn channels(self) -> usize {
-        self.channels.unwrap_or(1)
+        self.inner_shape().product()
     }
 
     /// The size on the operand's axes of an array of this form.
@@ -75,8 +98,9 @@ impl Form {
         let channels = self.channels();
         let numpy_axis = |axis: usize| self.rank.checked_sub(axis + 1);
         let has_stride = |axis: usize, stride| array.shape[axis] == 1 || array.strides[axis] == stride;
-        let is_contiguous = numpy_axis(0).is_none_or(|axis| has_stride(axis, channels))
-            && self.channels.is_none_or(|_| has_stride(self.rank, 1));
+        let is_dense = |inner: usize| has_stride(self.rank + inner, self.inner_shape().skip(inner + 1).product());
+        let is_contiguous =
+            numpy_axis(0).is_none_or(|axis| has_stride(axis, channels)) && (0..self.inner_rank).all(is_dense);
         if !is_contiguous && !array.shape.contains(&0) {
             return Err(Error::NotContiguous { operand: operand.name.clone(), strides: array.strides.clone() });
         }

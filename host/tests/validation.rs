@@ -72,22 +72,14 @@ fn typed(channels: u32) -> Format {
 }
 
 fn device(format: Format, kernel: KernelKind) -> Device {
-    let operand = |name: &str, direction| Operand {
-        name: name.into(),
-        direction,
-        format,
-        axes: [0, 1].map(|axis| OperandAxis { axis, scale: 1 }).into(),
-        halo: Halo::default(),
-        padding: Padding::Constant,
-        fill: None,
-    };
+    let axes = [0, 1].map(|axis| OperandAxis { axis, scale: 1 });
+    let operand = |name: &str, direction| Operand::new(name, direction, format, axes.into());
     let card = Card {
         kernel_hash: None,
         clock_khz: None,
         reflects_repeatedly: false,
         blocks: None,
         sweeps_strips: false,
-        needs_extent: false,
         name: "described".into(),
         word_bytes: 8,
         address_bits: 64,

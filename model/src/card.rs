@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Blocks, Direction, Element, Fill, Format, MAX_BUFFER_BYTES, MAX_INPUTS, MAX_OPERAND_RANK, MAX_OUTPUTS, MAX_PARAMS,
-    MAX_RANK, Operand, Order, Padding, PerAxis, Scheme, Shape,
+    MAX_RANK, Operand, Order, Padding, PerAxis, Sampling, Scheme, Shape,
 };
 
 /// An engine's self-description.
@@ -47,8 +47,6 @@ pub struct Card {
     pub blocks: Option<Blocks>,
     /// Its tiles are strips, which are too tall to hold: they pass through the scratchpad row by row.
     pub sweeps_strips: bool,
-    /// Its kernel pads at the borders of the tensors by itself, so a job tells it their extent, which all must share.
-    pub needs_extent: bool,
 }
 
 /// What sits in the socket.
@@ -138,6 +136,23 @@ impl Card {
         Shape::from_fn(|axis| self.axes.get(axis).map_or(1, |axis| axis.tile))
     }
 
+    /// Whether its kernel is formulas. They pad at the borders of the tensors by themselves, so a job tells them where
+    /// those are.
+    pub fn has_formulas(&self) -> bool {
+        self.operands.iter().any(|operand| !operand.samplings.is_empty())
+    }
+
+    /// The extent of one step on `axis`, which is more than 1 only where the tensors of formulas differ in size.
+    pub fn phases(&self, axis: usize) -> u32 {
+        self.operands.iter().find_map(|operand| operand.samplings.get(axis)).map_or(1, Sampling::phases)
+    }
+
+    /// The widest halo on `axis` of operands that have every axis, in units of the job's extent.
+    pub fn widest_halo(&self, axis: usize) -> u32 {
+        let halos = self.operands.iter().map(|operand| operand.halo.total(axis).saturating_mul(operand.period(axis)));
+        halos.max().unwrap_or(0)
+    }
+
     /// The name of the axis that an operand's axis `own` follows. A scalar's one axis has none.
     pub fn axis_name(&self, operand: &Operand, own: usize) -> &str {
         operand.axes.get(own).map_or("scalar", |own| &self.axes[own.axis].name)
@@ -146,6 +161,23 @@ impl Card {
     /// The inputs or the outputs, each with its index among all operands.
     pub fn operands_going(&self, direction: Direction) -> impl Iterator<Item = (usize, &Operand)> + Clone {
         self.operands.iter().enumerate().filter(move |(_, operand)| operand.direction == direction)
+    }
+
+    /// Those of them that are not tables.
+    pub fn tiled_operands(&self, direction: Direction) -> impl Iterator<Item = (usize, &Operand)> + Clone {
+        self.operands_going(direction).filter(|(_, operand)| !operand.is_table())
+    }
+
+    /// Whether the rows of this operand change hands one by one, and not tile by tile.
+    pub fn moves_in_strips(&self, operand: &Operand) -> bool {
+        self.sweeps_strips && !operand.is_table()
+    }
+
+    /// Whether the kernel can make rows of this output, on its axis `own`, that lie past the tensor in the last step.
+    /// The exporter must then walk those too, since it frees their slots.
+    pub fn has_spare_rows(&self, operand: &Operand, own: usize) -> bool {
+        let is_scaled = own > 0 && operand.samplings.get(own).is_some_and(|sampling| sampling.0[0] < sampling.scale());
+        self.sweeps_strips && operand.direction == Direction::Output && is_scaled
     }
 
     /// The axes along which an output accumulates: those that it lacks, and that may have more than one tile.
@@ -233,6 +265,8 @@ impl Card {
         let is_sound = |operand: &Operand| {
             operand.axes.len() <= MAX_OPERAND_RANK
                 && operand.axes.iter().all(|own| own.axis < self.rank() && own.scale > 0)
+                && (operand.samplings.is_empty() || self.has_sound_samplings(operand))
+                && operand.table.as_ref().is_none_or(|shape| is_sound_table(operand, shape))
                 && !matches!(operand.fill, Some(Fill::Param(param)) if param >= self.params.len())
                 && (1..=u64::from(MAX_BUFFER_BYTES / self.word_bytes)).contains(&self.buffer_words(operand))
         };
@@ -250,6 +284,21 @@ impl Card {
             && self.params.len() <= MAX_PARAMS
             && self.operands.iter().all(is_sound)
     }
+
+    fn has_sound_samplings(&self, operand: &Operand) -> bool {
+        let mut axes = operand.axes.iter().zip(&operand.samplings).enumerate();
+        [operand.axes.len(), operand.samplings.len()] == [self.rank(); 2]
+            && axes.all(|(axis, (own, sampling))| {
+                own.axis == axis && sampling.is_plausible(own.scale) && sampling.phases() == self.phases(axis)
+            })
+    }
+}
+
+fn is_sound_table(operand: &Operand, shape: &[u32]) -> bool {
+    let entries = shape.iter().try_fold(1u32, |entries, &size| entries.checked_mul(size));
+    operand.axes.is_empty()
+        && shape.len() <= MAX_RANK
+        && matches!(operand.format, Format::Typed { channels, .. } if Some(channels) == entries)
 }
 
 #[cfg(test)]
@@ -260,15 +309,8 @@ pub(crate) mod tests {
     use crate::{CardError, Halo, OperandAxis};
 
     pub(crate) fn operand(name: &str, direction: Direction, axes: &[usize]) -> Operand {
-        Operand {
-            name: name.into(),
-            direction,
-            format: Format::Typed { element: Element::U8, channels: 1 },
-            axes: axes.iter().map(|&axis| OperandAxis { axis, scale: 1 }).collect(),
-            halo: Halo::default(),
-            padding: Padding::Constant,
-            fill: None,
-        }
+        let axes = axes.iter().map(|&axis| OperandAxis { axis, scale: 1 }).collect();
+        Operand::new(name, direction, Format::Typed { element: Element::U8, channels: 1 }, axes)
     }
 
     /// A design with u8 tiles of 16 x 8, and a halo of 1 on its input.
@@ -294,7 +336,6 @@ pub(crate) mod tests {
             reflects_repeatedly: false,
             blocks: None,
             sweeps_strips: false,
-            needs_extent: false,
         }
     }
 

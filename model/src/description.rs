@@ -27,7 +27,8 @@ const POSITION_PORT: u32 = 6;
 const REFLECTS_REPEATEDLY: u32 = 8;
 const BLOCKS: u32 = 10;
 const STRIPS: u32 = 11;
-const NEEDS_EXTENT: u32 = 13;
+const SAMPLINGS: u32 = 15;
+const TABLE: u32 = 17;
 
 /// Why a self-description cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -63,7 +64,10 @@ impl Card {
         records.extend(self.reflects_repeatedly.then(|| (REFLECTS_REPEATEDLY, Vec::new())));
         records.extend(self.blocks.map(|blocks| (BLOCKS, bytes_of(blocks))));
         records.extend(self.sweeps_strips.then(|| (STRIPS, Vec::new())));
-        records.extend(self.needs_extent.then(|| (NEEDS_EXTENT, Vec::new())));
+        for (index, Operand { samplings, table, .. }) in self.operands.iter().enumerate() {
+            records.extend((!samplings.is_empty()).then(|| (SAMPLINGS, bytes_of((index, samplings)))));
+            records.extend(table.as_ref().map(|shape| (TABLE, bytes_of((index, shape)))));
+        }
         bytes_of(self.core()).into_iter().chain(records.into_iter().flat_map(bytes_of)).collect()
     }
 
@@ -85,7 +89,14 @@ impl Card {
                 REFLECTS_REPEATEDLY => card.reflects_repeatedly = true,
                 BLOCKS => card.blocks = Some(value_of(record)?),
                 STRIPS => card.sweeps_strips = true,
-                NEEDS_EXTENT => card.needs_extent = true,
+                SAMPLINGS => {
+                    let (operand, samplings): (usize, _) = value_of(record)?;
+                    card.operands.get_mut(operand).ok_or(CardError::Damaged)?.samplings = samplings;
+                }
+                TABLE => {
+                    let (operand, shape): (usize, _) = value_of(record)?;
+                    card.operands.get_mut(operand).ok_or(CardError::Damaged)?.table = Some(shape);
+                }
                 _ if tag % 2 == 1 => return Err(CardError::UnknownFeature(tag)),
                 _ => {}
             }
@@ -95,7 +106,7 @@ impl Card {
 
     fn core(&self) -> Core {
         let axis = |axis: Axis| (axis.name, axis.tile, axis.multiple, [axis.is_fixed, axis.is_whole, axis.is_sized]);
-        let operand = |Operand { name, direction, format, axes, halo, padding, fill }| {
+        let operand = |Operand { name, direction, format, axes, halo, padding, fill, .. }| {
             (name, direction, format, axes.iter().map(|own| (own.axis, own.scale)).collect(), halo, padding, fill)
         };
         (
@@ -122,7 +133,7 @@ impl Card {
         };
         let operand = |(name, direction, format, axes, halo, padding, fill): CoreOperand| {
             let axes = axes.into_iter().map(|(axis, scale)| OperandAxis { axis, scale }).collect();
-            Operand { name, direction, format, axes, halo, padding, fill }
+            Operand { halo, padding, fill, ..Operand::new(name, direction, format, axes) }
         };
         Self {
             name,
@@ -142,7 +153,6 @@ impl Card {
             reflects_repeatedly: false,
             blocks: None,
             sweeps_strips: false,
-            needs_extent: false,
         }
     }
 }
@@ -150,8 +160,8 @@ impl Card {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Blocks;
     use crate::card::tests::stencil_card;
+    use crate::{Blocks, Sampling};
 
     const CORE: &[u8] = b"\x04blur\x08\x20\x10\x30\x02\0\x01\x02\x01x\x10\x01\0\0\x01\x01y\x08\x01\0\0\x01\0\x01\x02\x03\x04\x05\x06\x07\x02\
         \x03src\0\0\0\x01\x02\0\x01\x01\x01\x01\x01\0\0\0\0\0\0\x01\x01\0\0\0\0\0\0\0\0\
@@ -170,9 +180,16 @@ mod tests {
         assert_eq!((card.encode(), Card::decode(&stored)), (stored, Ok(card)));
 
         let blocks = Blocks { axis: 1, size: 64, read_words: 8, write_words: 16, queued_rows: 32, takes_turns: true };
-        let card = Card { blocks: Some(blocks), sweeps_strips: true, needs_extent: true, ..stencil_card() };
-        let stored = [CORE, b"\x0a\x06\x01\x40\x08\x10\x20\x01\x0b\0\x0d\0"].concat();
+        let card = Card { blocks: Some(blocks), sweeps_strips: true, ..stencil_card() };
+        let stored = [CORE, b"\x0a\x06\x01\x40\x08\x10\x20\x01\x0b\0"].concat();
         assert_eq!((card.encode(), Card::decode(&stored)), (stored, Ok(card)));
+
+        let mut card = stencil_card();
+        card.operands[0].axes.clear();
+        card.operands[0].table = Some([1, 1].into());
+        card.operands[1].samplings = [Sampling::every(2, 2), Sampling::every(1, 1)].into();
+        assert!(card.encode().ends_with(b"\x11\x04\0\x02\x01\x01\x0f\x07\x01\x02\x02\x01\x01\x01\x01"));
+        assert_eq!(Card::decode(&card.encode()), Ok(card));
     }
 
     #[test]

@@ -30,6 +30,7 @@ pub mod map;
 mod operand;
 pub mod registers;
 mod routes;
+mod sampling;
 mod scheme;
 mod tensor;
 mod tiler;
@@ -42,6 +43,7 @@ pub use geometry::{Halo, MAX_RANK, Offset, Order, Overlap, PerAxis, Shape, Tile}
 pub use job::{Binding, BlockPlan, Coverage, Job, JobError, Placement, Plan};
 pub use operand::{Direction, Fill, Format, Operand, OperandAxis, Padding};
 pub use routes::Route;
+pub use sampling::Sampling;
 pub use scheme::{Action, Rotation, Scheme};
 pub use tensor::{Layout, SubTensor, Tensor};
 pub use tiler::{Tiler, TilerError};

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Element, Halo, Shape};
+use crate::{Element, Halo, Sampling, Shape};
 
 /// Which way an operand's tiles travel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::VariantNames)]
@@ -41,6 +41,10 @@ pub struct Operand {
     pub padding: Padding,
     /// An input's padding value, if the design states one. What an output's tiles start as, if anything.
     pub fill: Option<Fill>,
+    /// With formulas, how its size follows from the job's extent on each of its axes. Otherwise this is empty.
+    pub samplings: Vec<Sampling>,
+    /// The numpy shape of a table. The engine moves one as a scalar, whose channels are its entries.
+    pub table: Option<Vec<u32>>,
 }
 
 /// One axis of an operand.
@@ -119,6 +123,32 @@ impl Padding {
 }
 
 impl Operand {
+    /// One with no halo, that is padded with zeros.
+    pub fn new(name: impl Into<String>, direction: Direction, format: Format, axes: Vec<OperandAxis>) -> Self {
+        let (halo, padding) = Default::default();
+        Self {
+            name: name.into(),
+            direction,
+            format,
+            axes,
+            halo,
+            padding,
+            fill: None,
+            samplings: Vec::new(),
+            table: None,
+        }
+    }
+
+    /// Whether it is a table, which a job reads once and the kernel keeps.
+    pub fn is_table(&self) -> bool {
+        self.table.is_some()
+    }
+
+    /// With formulas, the job's extent from one of its elements to the next on the axis `own`. Otherwise 1.
+    pub fn period(&self, own: usize) -> u32 {
+        self.samplings.get(own).map_or(1, Sampling::period)
+    }
+
     /// The axes of its buffers. A scalar is a row of one element.
     pub fn buffer_rank(&self) -> usize {
         self.axes.len().max(1)
@@ -149,14 +179,23 @@ impl Operand {
         self.halo.around(self.scaled(tile))
     }
 
-    /// The job's extent that a tensor of `size` on the axis `own` implies.
+    /// The job's extent that a tensor of `size` on the axis `own` implies, or the largest of several.
     pub fn implied_extent(&self, own: usize, size: u32, halo: &Halo) -> u32 {
+        if self.samplings.is_empty() { self.steps(own, size, halo) } else { size.saturating_mul(self.period(own)) }
+    }
+
+    /// The steps of the job that such a tensor reaches into.
+    pub(crate) fn steps(&self, own: usize, size: u32, halo: &Halo) -> u32 {
         let size = if self.padding == Padding::None { size.saturating_sub(halo.total(own)) } else { size };
         size.div_ceil(self.axes[own].scale)
     }
 
-    /// The smallest tensor of whole steps for a job of `extent`.
+    /// Its tensor in a job of `extent`: the one that formulas give it, or else the smallest of whole steps.
     pub fn tensor_shape(&self, extent: Shape) -> Shape {
-        if self.padding == Padding::None { self.tile(extent) } else { self.scaled(extent) }
+        let whole_steps = if self.padding == Padding::None { self.tile(extent) } else { self.scaled(extent) };
+        Shape::from_fn(|own| match self.samplings.get(own) {
+            Some(sampling) => sampling.size(extent[own].into()).try_into().unwrap_or(u32::MAX),
+            None => whole_steps[own],
+        })
     }
 }

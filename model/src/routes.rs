@@ -17,7 +17,7 @@ pub struct Route {
 
 impl Card {
     /// One for each operand. In simplex one input and one output share three buffers, and other operands are doubled.
-    /// The rows of a strip take turns in one buffer, whatever the scheme.
+    /// The rows of a strip take turns in one buffer, whatever the scheme, and a table has no use for a second.
     pub fn routes(&self) -> Vec<Route> {
         if self.sweeps_strips {
             let rotation = Rotation { buffers: &[0], free_at_start: STRIP_ROWS };
@@ -27,7 +27,7 @@ impl Card {
         let pair = self.simplex_pair().filter(|_| self.scheme == Scheme::Simplex);
         let mut used =
             pair.map_or(0, |(input, _)| Scheme::Simplex.rotation(self.operands[input].direction).buffers.len());
-        let route = |(operand, direction)| {
+        let route = |(operand, direction): (usize, _)| {
             let partner = pair.and_then(|(input, output)| {
                 [(input, output), (output, input)].into_iter().find(|&(own, _)| own == operand)
             });
@@ -35,7 +35,10 @@ impl Card {
                 let rotation = Scheme::Simplex.rotation(direction);
                 return Route { rotation, buffers: rotation.buffers.to_vec(), freed_by: partner };
             }
-            let rotation = if pair.is_some() { Scheme::Double } else { self.scheme }.rotation(direction);
+            let rotation = match self.operands[operand].is_table() {
+                true => Rotation { buffers: &[0], free_at_start: 1 },
+                false => if pair.is_some() { Scheme::Double } else { self.scheme }.rotation(direction),
+            };
             let lowest = rotation.buffers.iter().min().copied().unwrap_or(0);
             let buffers = rotation.buffers.iter().map(|buffer| used + buffer - lowest).collect();
             used += rotation.buffers.len();

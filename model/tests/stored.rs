@@ -15,7 +15,7 @@ use tilewright_model::{
 fn operand(name: &str, format: Format, axes: &[usize], halo: Halo, padding: Padding) -> Operand {
     let direction = if name == "dst" { Direction::Output } else { Direction::Input };
     let axes = axes.iter().map(|&axis| OperandAxis { axis, scale: 1 }).collect();
-    Operand { name: name.into(), direction, format, axes, halo, padding, fill: None }
+    Operand { halo, padding, ..Operand::new(name, direction, format, axes) }
 }
 
 /// A mirrored input, a raw one, a scaled one that stays put, and an axis that one tile spans.
@@ -47,7 +47,6 @@ fn card() -> Card {
         reflects_repeatedly: false,
         blocks: None,
         sweeps_strips: false,
-        needs_extent: false,
     }
 }
 

@@ -133,7 +133,7 @@ impl Header {
         bytes: &[u8],
         scatter: Option<&mut Rng>,
     ) -> Result<Box<dyn Uploaded>, Error> {
-        let row_axes = 1 + usize::from(self.shape.len() > operand.axes.len());
+        let row_axes = 1 + self.shape.len().saturating_sub(operand.axes.len());
         with_scalar!(self.element, T => {
             let tensor = match scatter {
                 Some(rng) => scattered::<T>(device, &self.shape, row_axes, rng)?,

@@ -30,7 +30,7 @@ impl Build {
     pub fn new(design: &Design, options: &Options) -> Result<Self, SimError> {
         design.warnings().iter().for_each(|warning| (options.on_warning)(warning));
         let design = &options.memory.suit(design.clone());
-        let is_users = design.kernel.verilog().is_some();
+        let is_users = design.kernel.modules().next().is_some();
         let instruments = Instruments { probe: options.records_timeline, unknowns: is_users };
         let build = Self::of_circuit(design, tilewright_hdl::generate_with(design, instruments)?, options)?;
         let unknowns = build.model.variables().iter().map(|variable| {
@@ -43,7 +43,7 @@ impl Build {
     /// its results are not checked for that.
     pub fn of_circuit(design: &Design, circuit: Circuit, options: &Options) -> Result<Self, SimError> {
         let recording = options.record.as_ref().map(|(recording, _)| *recording);
-        let mut sources = design.kernel.verilog().map(|kernel| (*kernel.simulated).clone()).unwrap_or_default();
+        let mut sources = design.kernel.simulated().unwrap_or_default();
         sources.append(&tilewright_hdl::core_models(design)?);
         let rtl = Rtl { top: &circuit.top, verilog: &circuit.verilog, sources: &sources };
         let model = Model { rtl, clock: &circuit.ports[0].name, ports: &circuit.ports, recording, is_optimized: true };

@@ -24,7 +24,7 @@ static LOOKS_LIKE_A_VALUE: LazyLock<Regex> = LazyLock::new(|| {
 /// Verilog promises vectors of this width, and no more.
 const MAX_BITS: usize = 1 << 16;
 
-#[derive(Deserialize)]
+#[derive(Clone, PartialEq, Deserialize)]
 #[serde(untagged, expecting = "expected a number, a string, true or false")]
 pub(super) enum Literal {
     Flag(bool),

@@ -12,20 +12,22 @@ mod ports;
 mod sources;
 mod table;
 mod warnings;
+mod window;
 mod wiring;
 
 use std::path::Path;
 
 pub use builtin::Builtin;
 pub use cores::{FloatCore, FloatOperation};
-pub use formulas::FormulaKernel;
 pub(crate) use formulas::StageTable;
+pub use formulas::{FormulaKernel, VerilogStage};
 pub use hls::HlsArray;
 pub use interface::Interface;
+pub(crate) use sources::Reading;
 pub use sources::{SynthesisError, VerilogKernel};
 pub(crate) use table::KernelTable;
 use tilewright_eda::Sources;
-use tilewright_model::{Card, Direction, Fill, PositionPort};
+use tilewright_model::{Card, Direction, Fill};
 pub use wiring::{ArrayPin, Pin, Role, TileFact, Wiring};
 
 use self::interface::InterfaceName;
@@ -35,8 +37,6 @@ use crate::operand::key_of;
 use crate::param::check_params_are_used;
 
 const MAX_LANES: u32 = 256;
-/// Verilog promises vectors of this width, and no more.
-const MAX_WINDOW_BITS: u64 = 1 << 16;
 
 /// What sits in the socket.
 #[derive(Clone, Debug, PartialEq)]
@@ -74,13 +74,22 @@ impl Kernel {
             _ => None,
         }
     }
-}
 
-/// How much of a design to read.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Reading {
-    Whole,
-    WithoutSources,
+    /// Each module of the user's: the kernel itself, or its stages in Verilog.
+    pub fn modules(&self) -> impl Iterator<Item = &VerilogKernel> {
+        let stages = self.formulas().into_iter().flat_map(|kernel| &kernel.verilog_stages);
+        self.verilog().into_iter().chain(stages.map(|stage| &stage.kernel))
+    }
+
+    /// The sources of all those as a simulator gets them, if there are any.
+    pub fn simulated(&self) -> Option<Sources> {
+        VerilogKernel::simulated_together(self.modules()).expect("the design has been checked")
+    }
+
+    /// The same for a synthesizer.
+    pub fn synthesized(&self) -> Result<Option<Sources>, SynthesisError> {
+        VerilogKernel::synthesized_together(self.modules())
+    }
 }
 
 impl KernelTable {
@@ -141,38 +150,29 @@ impl KernelTable {
         folder: &Path,
     ) -> Result<VerilogKernel, Invalid> {
         let (mut kernel, ports, for_synthesis) = VerilogKernel::read(self, &card.name, folder)?;
-        let mut matcher = wiring::Matcher::new(&kernel.top, ports);
-        ports::common(&mut matcher, card)?;
-        kernel.interface = match interface {
-            InterfaceName::Window => ports::window(&mut matcher, card, attachments, lanes)
-                .map(|()| Interface::Window { lanes, latency: 0 })?,
-            InterfaceName::Stream => {
-                ports::stream(&mut matcher, card, attachments, lanes).map(|()| Interface::Stream)?
-            }
-            InterfaceName::Hls => {
-                let arrays = hls::ports(&mut matcher, card, attachments, lanes)?;
-                Interface::Hls { arrays, allows_stray_reads: self.stray_reads.unwrap_or(kernel.is_from_vitis()) }
-            }
-            _ => ports::memory(&mut matcher, card, attachments).map(|()| Interface::Memory)?,
-        };
-        kernel.wiring = matcher.finish()?;
+        if interface == InterfaceName::Window {
+            window::connect(&mut kernel, ports, card, attachments, lanes)?;
+        } else {
+            let mut matcher = wiring::Matcher::new(&kernel.top, ports);
+            ports::common(&mut matcher, card)?;
+            kernel.interface = match interface {
+                InterfaceName::Stream => {
+                    ports::stream(&mut matcher, card, attachments, lanes).map(|()| Interface::Stream)?
+                }
+                InterfaceName::Hls => {
+                    let arrays = hls::ports(&mut matcher, card, attachments, lanes)?;
+                    Interface::Hls { arrays, allows_stray_reads: self.stray_reads.unwrap_or(kernel.is_from_vitis()) }
+                }
+                _ => ports::memory(&mut matcher, card, attachments).map(|()| Interface::Memory)?,
+            };
+            kernel.wire(matcher, card, lanes)?;
+        }
         check_params_are_used(card, |param| kernel.wiring.port(Role::Param(param)).is_some())?;
         note_what_is_told(interface, card, &kernel.wiring)?;
-        note_position_ports(card, &kernel, lanes);
-        if kernel.resets_each_job
-            && [Role::Reset, Role::ResetLow].iter().all(|&role| kernel.wiring.port(role).is_none())
-        {
-            return Err(Invalid::new(
-                "kernel.reset_each_job",
-                format!("{} has no reset port, such as `rst`", kernel.top),
-            ));
-        }
 
         kernel.gather_data(for_synthesis, &card.name);
         if interface == InterfaceName::Window {
-            let (latency, warning) = latency::check(&kernel, card, lanes, self.latency)?;
-            kernel.interface = Interface::Window { lanes, latency };
-            kernel.warnings.extend(warning);
+            window::settle_latency(&mut kernel, card, lanes, self.latency)?;
         }
         card.kernel_hash = kernel.hash(attachments);
         Ok(kernel)
@@ -216,24 +216,19 @@ fn check_operands(interface: InterfaceName, card: &Card, lanes: u32) -> Result<(
     }
     for operand in &card.operands {
         let refuse = |problem: String| Err(Invalid::new(key_of(operand), problem));
-        let Some(element_bytes) = operand.format.element_bytes() else {
+        if operand.format.element_bytes().is_none() {
             return refuse(format!("a {interface} kernel needs a typed element, not \"bytes\""));
-        };
+        }
         if interface != InterfaceName::Window {
             continue;
         }
         if !operand.axes.iter().map(|own| (own.axis, own.scale)).eq((0..card.rank()).map(|axis| (axis, 1))) {
             return refuse(
-                "a window slides over every axis in order, with no scale; use the memory, stream or hls interface"
+                "a window slides over every axis in order, with no scale; use formulas, or the memory, stream or hls interface"
                     .into(),
             );
         }
-        let bits = ports::window_bits(operand, element_bytes, lanes);
-        if bits > MAX_WINDOW_BITS {
-            return refuse(format!(
-                "its window of {lanes} lanes is {bits} bits wide, and the limit is {MAX_WINDOW_BITS}; use fewer lanes, or the memory interface"
-            ));
-        }
+        window::check_width(&key_of(operand), operand, lanes)?;
     }
     Ok(())
 }
@@ -253,22 +248,4 @@ fn note_what_is_told(interface: InterfaceName, card: &mut Card, wiring: &Wiring)
     card.operands_going(Direction::Output)
         .filter(|(output, _)| is_stream(*output))
         .try_for_each(|(output, _)| refuse_accumulation(card, output, "an axis port"))
-}
-
-fn note_position_ports(card: &mut Card, kernel: &VerilogKernel, lanes: u32) {
-    for (index, axis) in card.axes.iter_mut().enumerate() {
-        let ports = kernel.wiring.wires().filter_map(|(port, role)| {
-            let lanes = match role {
-                Role::Position(told) if told == index => Some(if index == 0 { lanes } else { 1 }),
-                Role::Tile { axis: told, fact: TileFact::Origin, .. } if told == index => None,
-                _ => return None,
-            };
-            Some(PositionPort {
-                bits: port.bits,
-                lanes,
-                is_signed: kernel.simulated.has_signed_input(&kernel.top, &port.name),
-            })
-        });
-        axis.position_port = ports.min_by_key(|port| (port.bits, !port.is_signed));
-    }
 }

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use std::thread;
 
 use tilewright_eda::{EdaError, Library, Module, Port, SourceFiles, Sources, Warning, stub, verilog_of_crate};
+use tilewright_model::{Card, PositionPort};
 
 use super::files::{existing, verilog_files};
 use super::literal::{Literal, literals};
 use super::warnings::{check_values_hold, is_about_a_core, shown};
-use super::{FloatCore, Interface, KernelTable, Role, Wiring, cores};
+use super::wiring::Matcher;
+use super::{FloatCore, Interface, KernelTable, Role, TileFact, Wiring, cores};
 use crate::error::Invalid;
 use crate::{Attachment, KernelCycles, names};
 
@@ -44,6 +46,13 @@ pub struct VerilogKernel {
 #[derive(Clone, Debug, Default, PartialEq, Eq, thiserror::Error)]
 #[error("kernel.sources, as synthesis reads them: {0}")]
 pub struct SynthesisError(String);
+
+/// How much of a design to read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reading {
+    Whole,
+    WithoutSources,
+}
 
 /// The sources for synthesis and those for simulation only, each expanded by itself.
 pub(super) type ForSynthesis = Result<[Sources; 2], EdaError>;
@@ -101,6 +110,19 @@ impl VerilogKernel {
         Ok((kernel, ports, for_synthesis))
     }
 
+    /// Takes its wiring from `matcher`, and notes on `card` how far it can count.
+    pub(super) fn wire(&mut self, matcher: Matcher, card: &mut Card, lanes: u32) -> Result<(), Invalid> {
+        self.wiring = matcher.finish()?;
+        note_position_ports(card, self, lanes);
+        if self.resets_each_job && [Role::Reset, Role::ResetLow].iter().all(|&role| self.wiring.port(role).is_none()) {
+            return Err(Invalid::new(
+                "kernel.reset_each_job",
+                format!("{} has no reset port, such as `rst`", self.top),
+            ));
+        }
+        Ok(())
+    }
+
     /// Calls `work` with the kernel in `sources`, where AMD's cores are known by their ports only.
     fn with_module<R>(&self, sources: &Sources, work: impl FnOnce(Module) -> R) -> R {
         let mut sources = sources.clone();
@@ -125,6 +147,17 @@ impl VerilogKernel {
     /// Its sources as a synthesizer gets them.
     pub fn synthesized(&self) -> Result<Sources, SynthesisError> {
         self.synthesized.clone().map(Arc::unwrap_or_clone)
+    }
+
+    pub(super) fn simulated_together<'a>(kernels: impl Iterator<Item = &'a Self>) -> Result<Option<Sources>, EdaError> {
+        joined(kernels.map(|kernel| (*kernel.simulated).clone()).collect())
+    }
+
+    pub(super) fn synthesized_together<'a>(
+        kernels: impl Iterator<Item = &'a Self>,
+    ) -> Result<Option<Sources>, SynthesisError> {
+        joined(kernels.map(Self::synthesized).collect::<Result<_, _>>()?)
+            .map_err(|error| SynthesisError(error.to_string()))
     }
 
     /// Its sources, the files that they include, and its memory files. A file may be here under several names.
@@ -155,6 +188,29 @@ impl VerilogKernel {
     /// Vitis names every state like this.
     pub(super) fn is_from_vitis(&self) -> bool {
         self.simulated.portable_text().contains("ap_ST_fsm_")
+    }
+}
+
+fn joined(all: Vec<Sources>) -> Result<Option<Sources>, EdaError> {
+    let mut all = all.into_iter();
+    all.next().map(|first| all.try_fold(first, |before, next| before.joined(&next))).transpose()
+}
+
+fn note_position_ports(card: &mut Card, kernel: &VerilogKernel, lanes: u32) {
+    for (index, axis) in card.axes.iter_mut().enumerate() {
+        let ports = kernel.wiring.wires().filter_map(|(port, role)| {
+            let lanes = match role {
+                Role::Position(told) if told == index => Some(if index == 0 { lanes } else { 1 }),
+                Role::Tile { axis: told, fact: TileFact::Origin, .. } if told == index => None,
+                _ => return None,
+            };
+            Some(PositionPort {
+                bits: port.bits,
+                lanes,
+                is_signed: kernel.simulated.has_signed_input(&kernel.top, &port.name),
+            })
+        });
+        axis.position_port = ports.min_by_key(|port| (port.bits, !port.is_signed));
     }
 }
 

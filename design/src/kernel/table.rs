@@ -12,7 +12,7 @@ use crate::error::Invalid;
 use crate::operand::key_of;
 use crate::{Attachment, KernelCycles};
 
-#[derive(Deserialize)]
+#[derive(Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct KernelTable {
     pub(super) builtin: Option<Builtin>,

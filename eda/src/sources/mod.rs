@@ -99,6 +99,18 @@ impl Sources {
         Self { text: format!("{}\n{}", self.text, other.text), search, ..Self::default() }
     }
 
+    /// Both texts with their data, and still one definition of each module.
+    pub fn joined(&self, other: &Self) -> Result<Self, EdaError> {
+        let mut both = self.followed_by(other);
+        both.search.given_names.extend(other.search.given_names.iter().cloned());
+        Ok(Self {
+            text: definitions::without_copies(&both.text)?,
+            data: self.data.clone().into_iter().chain(other.data.clone()).collect(),
+            data_paths: [&self.data_paths[..], &other.data_paths].concat(),
+            ..both
+        })
+    }
+
     /// The name of each module or package that it defines, and the file that does so.
     pub fn definitions(&self) -> BTreeMap<String, String> {
         let tokens = tokens(&self.text);

@@ -51,7 +51,7 @@ impl<'a> Kernel<'a> {
         for operand in (0..operands.len()).filter(|&operand| step.begins(&operands[operand])) {
             self.ready[operand] = self.obtain(step, operand, tiles);
         }
-        let offered = self.ready.iter().copied().fold(self.next_offer, u64::max);
+        let offered = self.ready.iter().copied().fold(self.next_offer.max(self.setup.tables_loaded(tiles)), u64::max);
         let lead = sweeps.iter().map(|sweep| u64::from(sweep.lead)).max().unwrap_or(0);
         let start = (offered + lead).max(self.end);
         let cycles = sweeps

@@ -70,7 +70,7 @@ impl<'a> Tile<'a> {
     /// In a strip it is one row. An output has none while the strip warms up.
     pub fn new(setup: &'a Setup, step: &Step, operand: usize) -> Option<Self> {
         let (plan, placement, operand) = (setup.plan, &setup.plan.placements[operand], &setup.card.operands[operand]);
-        if operand.direction == Direction::Output && !step.yields() {
+        if !step.involves(operand) {
             return None;
         }
         let (stride, index) =
@@ -85,13 +85,17 @@ impl<'a> Tile<'a> {
             keeps: (reuses && !step.is_last(operand.axes[0].axis)).then(|| bytes(stride[0])),
         };
         let (mut shape, mut is_blank) = (placement.halo.around(operand.scaled(step.shape())), false);
-        for axis in step.strip_axes() {
-            // An operand whose halo is thinner than the widest starts late.
-            let slice = i64::from(step.slice[axis]) - i64::from(setup.warm_up[axis] - placement.halo.total(axis));
-            (start[axis], shape[axis], is_blank) = (start[axis] + slice, 1, is_blank || slice < 0);
+        let mut ends_strip = true;
+        for axis in step.strip_axes().filter(|_| !operand.is_table()) {
+            let slice = step.own_slice(operand, axis)?;
+            ends_strip &= slice + 1 == i64::from(shape[axis]);
+            (start[axis], shape[axis]) = (start[axis] + slice, 1);
+            let is_spare =
+                setup.card.has_spare_rows(operand, axis) && start[axis] >= placement.reach.inside.shape[axis].into();
+            is_blank |= slice < 0 || is_spare;
         }
         let (has_patches, word_bytes) = (setup.card.has_patches(operand), setup.card.word_bytes.into());
-        let (block, ends_strip) = (BlockRow::OWN, step.ends_strip());
+        let block = BlockRow::OWN;
         let tile =
             Self { operand, placement, start, shape, reuse, block, has_patches, is_blank, ends_strip, word_bytes };
         Some(Self { block: tile.block_row(setup, step), ..tile })

@@ -80,20 +80,22 @@ fn loops(setup: &Setup, first: &Step) -> Vec<Loop> {
     let (mut loops, mut inner_steps) = (Vec::new(), 1u64);
     for (axis, is_in_strip) in axes {
         let count = if is_in_strip { first.slices(axis) } else { plan.tiler.grid()[axis] };
-        let tile = if is_in_strip { Shape::from_fn(|_| 1) } else { plan.tile };
         let block = setup.block_tiles(axis);
         let (mut margin, mut period) = (block, 1);
         for (index, (operand, placement)) in card.operands.iter().zip(&plan.placements).enumerate() {
             let Some(own) = operand.own_axis(axis) else { continue };
-            let size = operand.scaled(tile)[own];
+            // In a strip, the operand has a slice for each of its periods.
+            let (size, slices) =
+                if is_in_strip { (1, operand.period(own)) } else { (operand.scaled(plan.tile)[own], 1) };
             let stride = (u64::from(size) * u64::from(block)).wrapping_mul(placement.touched.layout.pitch_bytes[own]);
             let aligned = card.word_bytes >> stride.trailing_zeros().min(card.word_bytes.ilog2());
             let joined = if is_in_strip { joined_slices(setup, first, index, axis) } else { 1 };
-            period = least_common_multiple(least_common_multiple(period, aligned), joined);
-            margin = margin.max(block + placement.halo.total(own).div_ceil(size));
+            period = least_common_multiple(least_common_multiple(period, aligned * slices), joined * slices);
+            margin = margin.max(block + placement.halo.total(own).div_ceil(size) * slices);
         }
         let [settling, sample] = [settling_steps, sample_steps].map(|steps| steps.div_ceil(inner_steps) as u32);
-        let (least_sample, sample) = (sample.next_multiple_of(block), sample.next_multiple_of(period * block));
+        let (least_sample, sample) =
+            (sample.next_multiple_of(block * card.phases(axis)), sample.next_multiple_of(period * block));
         loops.push(Loop { axis, is_in_strip, count, margin, settling, sample, least_sample });
         inner_steps = inner_steps.saturating_mul(count.into());
     }
@@ -108,7 +110,8 @@ fn loops(setup: &Setup, first: &Step) -> Vec<Loop> {
 
 fn steps_to_settle_and_sample(setup: &Setup, tile: Shape) -> [u64; 2] {
     let Setup { card, plan, memory, .. } = setup;
-    let step_words = card.operands.iter().zip(&plan.placements).map(|(operand, placement)| {
+    let step_words = card.operands.iter().zip(&plan.placements).filter(|(operand, _)| !operand.is_table());
+    let step_words = step_words.map(|(operand, placement)| {
         card.buffer_layout(placement.halo.around(operand.scaled(tile)), placement.touched.layout.element_bytes()).words
     });
     let step_words = step_words.max().unwrap_or(1).max(1);
@@ -124,7 +127,9 @@ fn joined_slices(setup: &Setup, first: &Step, operand: usize, axis: usize) -> u3
     let (inside, blocks) = (reach.inside, setup.plan.blocks.as_ref());
     let shares_words = (inside.address | inside.row_bytes()) % u64::from(setup.card.word_bytes) != 0;
     // A run goes on into the next plane only if nothing lies between the two.
-    let is_contiguous = (1..axis).all(|inner| first.shape()[inner] + halo.total(inner) == inside.shape[inner]);
+    let is_contiguous = (1..axis).all(|inner| {
+        setup.card.operands[operand].scaled(first.shape())[inner] + halo.total(inner) == inside.shape[inner]
+    });
     blocks.filter(|_| shares_words && is_contiguous).map_or(1, |blocks| blocks.joined_rows[operand])
 }
 

@@ -42,8 +42,15 @@ impl Handovers {
 impl<'a> Setup<'a> {
     pub fn new(design: &'a Design, costs: &'a Costs, memory: Memory, plan: &'a Plan) -> Self {
         let card = &design.card;
-        let widest_halo = |axis| card.operands.iter().map(|operand| operand.halo.total(axis)).max().unwrap_or(0);
-        Self { design, card, plan, memory, routes: card.routes(), costs, warm_up: std::array::from_fn(widest_halo) }
+        Self {
+            design,
+            card,
+            plan,
+            memory,
+            routes: card.routes(),
+            costs,
+            warm_up: std::array::from_fn(|axis| card.widest_halo(axis)),
+        }
     }
 
     /// The tiles that a block has along `axis`.
@@ -69,6 +76,11 @@ impl<'a> Setup<'a> {
 
     pub fn going(&self, direction: Direction) -> impl Iterator<Item = usize> {
         self.card.operands_going(direction).map(|(operand, _)| operand)
+    }
+
+    /// When the kernel has all its tables.
+    pub fn tables_loaded(&self, tiles: &[Handovers]) -> u64 {
+        self.costs.kernel.tables.iter().map(|&(table, cycles)| tiles[table].produced.last() + cycles).max().unwrap_or(0)
     }
 
     /// The cycles that a mover's walker spends on `operand`. It offers one operand a cycle, and then takes its step.

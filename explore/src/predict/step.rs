@@ -33,12 +33,31 @@ impl Step<'_> {
 
     /// Those of its strip along an outer axis, warm-up included.
     pub fn slices(&self, axis: usize) -> u32 {
-        self.shape()[axis] + self.setup.warm_up[axis]
+        self.shape()[axis] * self.setup.card.phases(axis) + self.setup.warm_up[axis]
     }
 
     /// Whether it has results, which a row that warms up a strip has not.
     pub fn yields(&self) -> bool {
         self.strip_axes().all(|axis| self.slice[axis] >= self.setup.warm_up[axis])
+    }
+
+    /// Which slice of `operand`'s strip it has on `axis`, if any. An operand whose halo is thinner than the widest starts
+    /// late, at a negative one.
+    pub fn own_slice(&self, operand: &Operand, axis: usize) -> Option<i64> {
+        let period = i64::from(operand.period(axis));
+        let from_tile = i64::from(self.slice[axis]) - i64::from(self.setup.warm_up[axis]);
+        let due = if operand.direction == Direction::Input { 0 } else { period - 1 };
+        (from_tile.rem_euclid(period) == due)
+            .then(|| from_tile.div_euclid(period) + i64::from(operand.halo.total(axis)))
+    }
+
+    /// Whether `operand` takes part in it, which in a strip means that it has a row.
+    pub fn involves(&self, operand: &Operand) -> bool {
+        let is_warm = operand.direction == Direction::Input || self.yields();
+        match operand.is_table() {
+            true => self.index == [0; MAX_RANK] && self.slice == [0; MAX_RANK],
+            false => is_warm && self.strip_axes().all(|axis| self.own_slice(operand, axis).is_some()),
+        }
     }
 
     /// Whether it is a whole tile, or the last row of a strip.
@@ -54,8 +73,9 @@ impl Step<'_> {
     /// Whether it is known when the kernel gets each buffer that it needs.
     pub fn has_buffers(&self, tiles: &[Handovers]) -> bool {
         self.setup.card.operands.iter().enumerate().all(|(operand, named)| match named.direction {
+            _ if !self.involves(named) => true,
             Direction::Input => !self.begins(named) || tiles[operand].produced.len() > tiles[operand].consumed.len(),
-            Direction::Output => !self.yields() || self.setup.has_buffer(operand, tiles),
+            Direction::Output => self.setup.has_buffer(operand, tiles),
         })
     }
 

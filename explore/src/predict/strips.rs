@@ -23,15 +23,19 @@ impl<'a> StripSweep<'a> {
 
     pub fn take(&mut self, step: &Step, tiles: &mut [Handovers]) {
         let (setup, sweep) = (self.setup, &self.setup.costs.kernel.sweeps[0]);
-        let outputs = || setup.going(Direction::Output).filter(|_| step.yields());
-        let ready = setup.going(Direction::Input).map(|input| tiles[input].next_produced());
-        let ready = ready.chain(outputs().map(|output| setup.freed(output, tiles))).max().unwrap_or(0);
+        let going = |direction| {
+            setup.card.tiled_operands(direction).filter(|(_, operand)| step.involves(operand)).map(|(index, _)| index)
+        };
+        let outputs = || going(Direction::Output);
+        let ready = going(Direction::Input).map(|input| tiles[input].next_produced());
+        let ready =
+            ready.chain(outputs().map(|output| setup.freed(output, tiles))).fold(setup.tables_loaded(tiles), u64::max);
         let element_bytes = setup.plan.placements[sweep.operand].touched.layout.element_bytes();
-        let cycles = sweep.row_cycles(step.shape()[0], element_bytes);
+        let cycles = sweep.row_cycles(setup.card.operands[sweep.operand].scaled(step.shape())[0], element_bytes);
 
         self.end = self.end.max(ready + u64::from(setup.costs.import.mover.handover)) + cycles;
         self.busy_cycles += cycles;
-        for input in setup.going(Direction::Input) {
+        for input in going(Direction::Input) {
             tiles[input].consumed.push(self.end - 1 + u64::from(sweep.release_latency));
         }
         outputs().for_each(|output| _ = tiles[output].produced.push(self.finished() - 1));

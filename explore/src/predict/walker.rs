@@ -93,8 +93,11 @@ impl<'a> Walker<'a> {
     pub fn take(&mut self, step: &Step) {
         let setup = self.setup;
         for (operand, named) in setup.card.operands_going(self.direction) {
-            if let Some((axis, slices)) = step.skipped_slices {
-                self.layout.skip(u64::from(slices) * setup.plan.placements[operand].touched.layout.pitch_bytes[axis]);
+            if let Some((axis, slices)) = step.skipped_slices.filter(|_| !named.is_table()) {
+                self.layout.skip(
+                    u64::from(slices / named.period(axis))
+                        * setup.plan.placements[operand].touched.layout.pitch_bytes[axis],
+                );
             }
             let moves = if self.direction == Direction::Input { step.begins(named) } else { step.ends(named) };
             if let Some(tile) = moves.then(|| Tile::new(setup, step, operand)).flatten() {

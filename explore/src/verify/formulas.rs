@@ -1,13 +1,21 @@
 //! What formulas must give, by their interpreter.
 
-use tilewright_design::Design;
+use tilewright_design::{Design, FormulaKernel};
+use tilewright_formula::{Contents, Source};
 use tilewright_host::Number;
 use tilewright_model::Direction;
-use tilewright_sim::Array;
+use tilewright_sim::{Array, SimError};
 
 use super::case::Case;
 use super::compare::Tolerance;
 use super::inputs::Data;
+
+/// An output that is not what its formulas mean.
+pub(super) struct Miscompiled {
+    /// Its place among the outputs.
+    pub output: usize,
+    pub words: String,
+}
 
 fn whole(number: Number) -> i128 {
     match number {
@@ -16,34 +24,50 @@ fn whole(number: Number) -> i128 {
     }
 }
 
-/// For each output of formulas, where `found` differs from what they mean, if it does.
-pub(super) fn miscompiled(design: &Design, case: &Case, data: &Data, found: &[Array]) -> Vec<Option<String>> {
-    let outputs = design
-        .card
-        .operands_going(Direction::Output)
-        .zip(found)
-        .zip(interpreted(design, case, data).unwrap_or_default());
-    let differences = outputs.map(|(((_, output), found), wanted)| {
+/// Compares each output of formulas with `found`.
+pub(super) fn miscompiled(
+    design: &Design,
+    case: &Case,
+    data: &Data,
+    found: &[Array],
+) -> Result<Vec<Miscompiled>, SimError> {
+    let Some(kernel) = design.kernel.formulas() else { return Ok(Vec::new()) };
+    let inputs = design.card.operands_going(Direction::Input).count();
+    let contents = interpreted(kernel, case, data, inputs)?;
+    let differences = found.iter().zip(&kernel.program.outputs).enumerate().filter_map(|(output, (found, &tensor))| {
+        let scalars = contents.tensors[tensor].iter();
+        let bytes =
+            scalars.flat_map(|value| value.to_le_bytes().into_iter().take(found.header.element.bytes() as usize));
+        let wanted = Array { header: found.header.clone(), bytes: bytes.collect() };
         let (place, found, wanted) = Tolerance::default().first_difference(found, &wanted)?;
-        Some(format!(
-            "{}{place:?} is {found}, but its formula gives {wanted}, which is a fault of Tilewright's",
-            output.name
-        ))
+        let reference = match kernel.verilog_stage(tensor) {
+            Some(_) => {
+                format!("its module alone gives {wanted}, so it likely keeps something from one window to the next")
+            }
+            None => format!("its formula gives {wanted}"),
+        };
+        Some(Miscompiled {
+            output,
+            words: format!("{}{place:?} is {found}, but {reference}", kernel.program.tensors[tensor].name),
+        })
     });
-    differences.collect()
+    Ok(differences.collect())
 }
 
-/// An array for each output, if the kernel is formulas.
-fn interpreted(design: &Design, case: &Case, data: &Data) -> Option<Vec<Array>> {
-    let program = &design.kernel.formulas()?.program;
-    let (inputs, outputs) = data.arrays.split_at(design.card.operands_going(Direction::Input).count());
-    let inputs = inputs.iter().map(|array| array.numbers().map(whole).collect()).collect();
-    let tensors = program.interpret(case.extent, inputs, &Vec::from_iter(data.params.iter().copied().map(whole)));
-    let array = |(Array { header, .. }, &tensor): (&Array, &usize)| {
-        let bytes = tensors[tensor]
-            .iter()
-            .flat_map(|value| value.to_le_bytes().into_iter().take(header.element.bytes() as usize));
-        Array { header: header.clone(), bytes: bytes.collect() }
-    };
-    Some(outputs.iter().zip(&program.outputs).map(array).collect())
+fn interpreted<'a>(
+    kernel: &'a FormulaKernel,
+    case: &Case,
+    data: &Data,
+    inputs: usize,
+) -> Result<Contents<'a>, SimError> {
+    let inputs = data.arrays[..inputs].iter().map(|array| array.numbers().map(whole).collect()).collect();
+    let params = data.params.iter().copied().map(whole).collect();
+    let (program, mut contents) = (&kernel.program, Contents::new(&kernel.program, case.extent, inputs, params));
+    for stage in program.needed_tensors().into_iter().filter(|&stage| program.tensors[stage].source != Source::Input) {
+        match kernel.verilog_stage(stage) {
+            Some(verilog) => verilog.simulate(program, &mut contents)?,
+            None => contents.interpret(stage),
+        }
+    }
+    Ok(contents)
 }

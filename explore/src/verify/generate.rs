@@ -27,9 +27,9 @@ fn sampled_axes(card: &Card, rng: &mut Rng) -> Vec<Axis> {
     let sampled = |(index, axis): (usize, &Axis)| {
         let most = match index {
             0 if is_wide => axis.tile,
-            0 => STRIP_WIDTH,
+            0 => STRIP_WIDTH.div_ceil(card.phases(0)),
             _ if is_wide => 2,
-            _ => STRIP_HEIGHT,
+            _ => STRIP_HEIGHT.div_ceil(card.phases(index)),
         };
         Axis { tile: axis.tile.min(most.next_multiple_of(axis.multiple)), ..axis.clone() }
     };
@@ -45,9 +45,9 @@ fn random_tile(axis: &Axis, extent: u32, rng: &mut Rng) -> u32 {
     }
 }
 
-fn random_extent(axis: &Axis, rng: &mut Rng) -> u32 {
+fn random_extent(axis: &Axis, phases: u32, rng: &mut Rng) -> u32 {
     let tiles = if axis.is_whole { 1 } else { rng.u32(1..=MOST_TILES_ACROSS) };
-    if rng.u8(..3) == 0 { tiles * axis.tile } else { rng.u32(1..=tiles * axis.tile) }
+    if rng.u8(..3) == 0 { tiles * axis.tile * phases } else { rng.u32(1..=tiles * axis.tile * phases) }
 }
 
 impl Verification {
@@ -56,10 +56,14 @@ impl Verification {
         let mut draw = || {
             let axes = sampled_axes(card, &mut rng);
             let extent = Shape::from_fn(|axis| {
-                pins.extent[axis].or_else(|| Some(random_extent(axes.get(axis)?, &mut rng))).unwrap_or(1)
+                pins.extent[axis]
+                    .or_else(|| Some(random_extent(axes.get(axis)?, card.phases(axis), &mut rng)))
+                    .unwrap_or(1)
             });
             let tile = Shape::from_fn(|axis| {
-                pins.tile[axis].or_else(|| Some(random_tile(axes.get(axis)?, extent[axis], &mut rng))).unwrap_or(1)
+                pins.tile[axis]
+                    .or_else(|| Some(random_tile(axes.get(axis)?, extent[axis].div_ceil(card.phases(axis)), &mut rng)))
+                    .unwrap_or(1)
             });
             Case {
                 seed,

@@ -60,8 +60,9 @@ impl Verification {
         let like = self.given(0).map(|array| (&card.operands[0], &array.header));
         let headers = card.operands.iter().enumerate().map(|(index, operand)| {
             let mut shape = operand.tensor_shape(case.extent);
-            // An input with a scale need not fill its last step.
-            for (own, followed) in operand.axes.iter().enumerate().filter(|_| operand.direction == Direction::Input) {
+            // An input with a scale need not fill its last step. With formulas, the extent says how much of it does.
+            let is_open = operand.direction == Direction::Input && !card.has_formulas();
+            for (own, followed) in operand.axes.iter().enumerate().filter(|_| is_open) {
                 shape[own] = shape[own].saturating_sub((case.seed % u64::from(followed.scale)) as u32);
             }
             self.given(index)

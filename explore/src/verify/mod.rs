@@ -74,9 +74,10 @@ impl Verification {
         for shown in stages.filter_map(|stage| design.clone().showing(stage).ok()) {
             let data = self.data(&shown.card, case)?;
             let Ok(found) = self.varied(&Build::new(&shown, options)?, options, case, &data)? else { continue };
-            let wrong = miscompiled(&shown, case, &data, &found);
-            if let Some(Some(stage)) = wrong.last() {
-                return Ok(Some(format!("{stage}; this is the first stage that differs")));
+            if let Some(stage) =
+                miscompiled(&shown, case, &data, &found)?.pop().filter(|wrong| wrong.output + 1 == found.len())
+            {
+                return Ok(Some(format!("{}; this is the first stage that differs", stage.words)));
             }
         }
         Ok(None)
@@ -143,8 +144,8 @@ impl Verification {
             Ok(plain) => plain,
             Err((_, problem)) => return Ok(Some(problem)),
         };
-        if let Some(wrong) = miscompiled(build.design(), case, &data, &varied).into_iter().flatten().next() {
-            return Ok(Some(Problem::Miscompiled(wrong)));
+        if let Some(wrong) = miscompiled(build.design(), case, &data, &varied)?.into_iter().next() {
+            return Ok(Some(Problem::Miscompiled(wrong.words)));
         }
         let difference = card.operands_going(Direction::Output).zip(varied.iter().zip(&plain)).find_map(
             |((index, output), (varied, plain))| {

@@ -31,7 +31,10 @@ impl Scope<'_> {
     fn evaluate_unplaced(&mut self, expression: &Expr) -> Result<Value, Mistake> {
         match expression {
             Expr::Constant(literal) => self.literal(&literal.value).map(Value::Number),
-            Expr::Name(name) => self.look_up(&name.id),
+            Expr::Name(name) => match self.table(&name.id) {
+                Some(table) => self.entry(table, &[]),
+                None => self.look_up(&name.id),
+            },
             Expr::Attribute(field) => match (field.value.as_name_expr(), self.axis(&field.attr)) {
                 (Some(name), Some(axis)) if name.id.as_str() == "size" => self.size(axis).map(Value::Number),
                 _ => refuse(format!("only `size` has fields, which are the axes {}", self.indices())),

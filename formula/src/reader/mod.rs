@@ -3,8 +3,10 @@
 
 mod calls;
 mod expressions;
+mod indices;
 mod scope;
 mod statements;
 mod subscripts;
 mod syntax;
+mod tables;
 mod value;

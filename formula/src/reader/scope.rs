@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use super::value::Value;
 use crate::declarations::Declarations;
 use crate::error::{Mistake, refuse};
+use crate::extents::{Extents, Link, Rate};
 use crate::graph::{Id, Op};
 use crate::program::Tensor;
 use crate::range::Range;
@@ -15,6 +16,8 @@ pub(super) struct Scope<'a> {
     pub builder: Builder,
     /// The inputs, and the stages so far.
     pub tensors: Vec<Tensor>,
+    /// For each axis. They know of the stage that is being defined too.
+    pub extents: Vec<Extents>,
     pub constants: IndexMap<String, Value>,
     /// The axes and the channel of the stage that is being defined, and then the variables of loops.
     pub locals: Vec<(String, Value)>,
@@ -37,6 +40,16 @@ impl Scope<'_> {
     /// The tensor that `name` stands for, unless a loop's variable hides it.
     pub fn tensor(&self, name: &str) -> Option<usize> {
         self.tensors.iter().position(|tensor| tensor.name == name).filter(|_| self.local(name).is_none())
+    }
+
+    /// The same for a table.
+    pub fn table(&self, name: &str) -> Option<usize> {
+        self.declarations.tables.iter().position(|table| table.name == name).filter(|_| self.local(name).is_none())
+    }
+
+    /// Notes that the next stage reads `tensor`.
+    pub fn link(&mut self, axis: usize, tensor: usize, rate: Rate) -> Result<(), Mistake> {
+        self.extents[axis].link(Link { reader: self.tensors.len(), tensor, rate }, &self.tensors[tensor].name)
     }
 
     pub fn param(&self, name: &str) -> Option<usize> {
@@ -73,10 +86,19 @@ impl Scope<'_> {
         }
     }
 
+    /// What the external stage `name` waits for.
+    pub fn missing_input(&self, name: &str) -> Option<&str> {
+        let external = self.declarations.externals.iter().find(|external| external.result.name == name)?;
+        let is_missing = |from: &&str| self.tensors.iter().all(|tensor| tensor.name != *from);
+        external.windows.iter().map(|(from, _)| from.as_str()).find(is_missing)
+    }
+
     fn why_unknown(&self, name: &str) -> String {
         let indices = self.indices();
         if self.tensor(name).is_some() {
             format!("`{name}` is a tensor; read an element of it, as in {name}[{indices}]")
+        } else if let Some(missing) = self.missing_input(name) {
+            format!("the stage `{name}` reads `{missing}`, and nothing above defines that")
         } else if self.definition.as_ref().is_some_and(|definition| definition.name == name) {
             format!("`{name}` is defined by itself, and formulas have no recursion; give each step a stage of its own")
         } else if self.axis(name).is_some() {

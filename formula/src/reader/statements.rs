@@ -6,11 +6,12 @@ use super::scope::{Definition, Scope};
 use super::subscripts::indices;
 use super::syntax;
 use super::value::Value;
-use crate::declarations::{Border, Declarations, Declared};
+use crate::declarations::{Border, Declarations, Declared, External};
 use crate::error::{FormulaError, Mistake, refuse};
+use crate::extents::{Extents, Rate};
 use crate::graph::Id;
 use crate::limits;
-use crate::program::{Program, Tensor};
+use crate::program::{Program, Source, Tensor};
 use crate::range::Range;
 
 impl Program {
@@ -26,18 +27,33 @@ fn read(text: &str, declarations: &Declarations) -> Result<Program, Mistake> {
         name: input.name.clone(),
         ranges: vec![Range::of_element(input.element); input.channels],
         border: *border,
-        values: Vec::new(),
+        source: Source::Input,
+        samplings: Vec::new(),
     };
+    let mut extents = Extents::default();
+    declarations.inputs.iter().for_each(|_| extents.add_tensor());
     let mut scope = Scope {
         declarations,
         builder: Default::default(),
         tensors: declarations.inputs.iter().map(input).collect(),
+        extents: vec![extents; declarations.axes.len()],
         constants: Default::default(),
         locals: Vec::new(),
         definition: None,
     };
+    scope.add_externals()?;
     for statement in syntax::parse(text)? {
-        scope.statement(&statement).map_err(|mistake| mistake.at(statement.range()))?;
+        scope
+            .statement(&statement)
+            .and_then(|()| scope.add_externals())
+            .map_err(|mistake| mistake.at(statement.range()))?;
+    }
+    for External { result: Declared { name, .. }, .. } in &declarations.externals {
+        if let Some(missing) = scope.missing_input(name) {
+            return refuse(format!(
+                "the stage `{name}` reads `{missing}`, which is no input, and no stage that can come before it"
+            ));
+        }
     }
     let stage = |name: &str| scope.tensor(name).filter(|&tensor| tensor >= declarations.inputs.len());
     if let Some(name) = declarations.borders.keys().find(|name| stage(name).is_none()) {
@@ -49,7 +65,23 @@ fn read(text: &str, declarations: &Declarations) -> Result<Program, Mistake> {
         })
     };
     let outputs = declarations.outputs.iter().map(output).collect::<Result<_, _>>()?;
-    Ok(Program { graph: scope.builder.graph, tensors: scope.tensors, outputs })
+    let tensors = with_samplings(scope.tensors, scope.extents, declarations.inputs.len())?;
+    Ok(Program { graph: scope.builder.graph, tensors, tables: declarations.tables.clone(), outputs })
+}
+
+fn with_samplings(mut tensors: Vec<Tensor>, axes: Vec<Extents>, inputs: usize) -> Result<Vec<Tensor>, Mistake> {
+    for extents in axes {
+        let samplings = extents.solve(&Vec::from_iter(tensors.iter().map(|tensor| tensor.name.as_str())), inputs)?;
+        tensors.iter_mut().zip(samplings).for_each(|(tensor, sampling)| tensor.samplings.push(sampling));
+    }
+    let phases: u64 = tensors[0].samplings.iter().map(|sampling| u64::from(sampling.phases())).product();
+    if phases > limits::ALL_PHASES.into() {
+        return refuse(format!(
+            "with their strides, the tensors repeat after {phases} elements of the finest, and the limit is {}",
+            limits::ALL_PHASES
+        ));
+    }
+    Ok(tensors)
 }
 
 impl Scope<'_> {
@@ -81,8 +113,10 @@ impl Scope<'_> {
     }
 
     fn check_is_new(&self, name: &str) -> Result<(), Mistake> {
-        let is_taken =
-            self.tensor(name).or(self.param(name)).or(self.axis(name)).is_some() || self.constants.contains_key(name);
+        let is_taken = self.tensor(name).or(self.param(name)).or(self.axis(name)).is_some()
+            || self.constants.contains_key(name)
+            || self.declarations.tables.iter().any(|table| table.name == name)
+            || self.declarations.externals.iter().any(|external| external.result.name == name);
         if is_taken || name == "size" {
             return refuse(format!("`{name}` has a meaning already, and a name keeps its meaning; choose another"));
         }
@@ -92,20 +126,50 @@ impl Scope<'_> {
     fn stage(&mut self, target: &ExprSubscript, formula: &Expr) -> Result<(), Mistake> {
         let definition = self.definition(target).map_err(|mistake| mistake.at(target.range))?;
         let name = definition.name.clone();
-        if self.tensors.len() - self.declarations.inputs.len() == limits::STAGES {
-            return refuse(format!("there are more than {} stages, which is the limit", limits::STAGES));
-        }
+        self.begin_stage()?;
         self.definition = Some(definition);
         let values = self.channels(formula).map_err(|mistake| mistake.at(formula.range()))?;
         self.definition = None;
 
         let ranges = Vec::from_iter(values.iter().map(|&value| self.builder.range(value)));
-        if let Some(output) = self.output(&name) {
-            check_output(output, &ranges).map_err(|mistake| mistake.at(formula.range()))?;
+        self.end_stage(name, ranges, Source::Formula(values)).map_err(|mistake| mistake.at(formula.range()))
+    }
+
+    /// Adds each external stage as soon as all that it reads is there.
+    fn add_externals(&mut self) -> Result<(), Mistake> {
+        let is_due = |scope: &Self, name: &str| scope.tensor(name).is_none() && scope.missing_input(name).is_none();
+        while let Some(external) =
+            self.declarations.externals.iter().find(|external| is_due(self, &external.result.name))
+        {
+            let (Declared { name, element, channels }, mut windows) = (&external.result, Vec::new());
+            self.begin_stage()?;
+            for (from, halo) in &external.windows {
+                let tensor = self.tensor(from).expect("nothing is missing");
+                (0..self.extents.len()).try_for_each(|axis| self.link(axis, tensor, Rate::SAME))?;
+                windows.push((tensor, *halo));
+            }
+            self.end_stage(
+                name.clone(),
+                vec![Range::of_element(*element); *channels],
+                Source::External { windows, lanes: 1 },
+            )?;
         }
+        Ok(())
+    }
+
+    fn begin_stage(&mut self) -> Result<(), Mistake> {
+        if self.tensors.len() - self.declarations.inputs.len() == limits::STAGES {
+            return refuse(format!("there are more than {} stages, which is the limit", limits::STAGES));
+        }
+        self.extents.iter_mut().for_each(Extents::add_tensor);
+        Ok(())
+    }
+
+    fn end_stage(&mut self, name: String, ranges: Vec<Range>, source: Source) -> Result<(), Mistake> {
+        self.output(&name).map_or(Ok(()), |output| check_output(output, &ranges))?;
         let of_first_input = self.declarations.inputs.first().map_or(Border::Constant(0), |&(_, border)| border);
         let border = self.declarations.borders.get(&name).copied().unwrap_or(of_first_input);
-        self.tensors.push(Tensor { name, ranges, border, values });
+        self.tensors.push(Tensor { name, ranges, border, source, samplings: Vec::new() });
         Ok(())
     }
 

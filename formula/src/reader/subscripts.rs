@@ -1,4 +1,6 @@
-//! Square brackets: the reading of a tensor, or of a list.
+//! Square brackets: the reading of a tensor, of a table or of a list.
+
+use std::iter::successors;
 
 use rustpython_parser::ast::{Expr, ExprSubscript, Ranged};
 use tilewright_model::MAX_RANK;
@@ -8,7 +10,6 @@ use super::value::Value;
 use crate::declarations::Border;
 use crate::error::{Mistake, refuse};
 use crate::graph::{Id, Op, Read};
-use crate::limits;
 use crate::range::Range;
 
 /// What stands between the brackets, item by item.
@@ -20,6 +21,11 @@ impl Scope<'_> {
     pub fn subscript(&mut self, subscript: &ExprSubscript) -> Result<Value, Mistake> {
         if let Some(tensor) = subscript.value.as_name_expr().and_then(|name| self.tensor(&name.id)) {
             return self.read(tensor, indices(subscript));
+        }
+        // `table[i][j]` is `table[i, j]`, and not a choice among all of `table[i]`.
+        let chain = Vec::from_iter(successors(Some(subscript), |outer| outer.value.as_subscript_expr()));
+        if let Some(table) = chain[chain.len() - 1].value.as_name_expr().and_then(|name| self.table(&name.id)) {
+            return self.entry(table, &Vec::from_iter(chain.into_iter().rev().flat_map(indices)));
         }
         let list = self.evaluate(&subscript.value)?;
         if subscript.slice.is_tuple_expr() {
@@ -59,12 +65,14 @@ impl Scope<'_> {
                 self.indices()
             ));
         }
-        let mut offset = [0; MAX_RANK];
+        let mut patterns = Vec::new();
         for (axis, index) in indices[..rank].iter().rev().enumerate() {
-            offset[axis] = self.offset(axis, index).map_err(|mistake| mistake.at(index.range()))?;
+            let linked =
+                self.index(axis, index).and_then(|own| self.link(axis, tensor, own.rate).map(|()| own.offsets));
+            patterns.push(linked.map_err(|mistake| mistake.at(index.range()))?);
         }
         let values = (0..channels)
-            .map(|channel| self.element(Read { tensor, channel, offset }))
+            .map(|channel| self.element_by_phase(Read { tensor, channel, offset: [0; MAX_RANK] }, &patterns))
             .collect::<Result<Vec<_>, _>>()?;
         match (indices.get(rank), &values[..]) {
             (None, &[only]) => Ok(Value::Number(only)),
@@ -74,6 +82,25 @@ impl Scope<'_> {
                 self.item(&Value::of_numbers(values)?, index)
             }
         }
+    }
+
+    /// `patterns` has the offsets on each axis that is still open. Where there are several, the position chooses.
+    fn element_by_phase(&mut self, mut read: Read, patterns: &[Vec<i32>]) -> Result<Id, Mistake> {
+        let Some((offsets, inner)) = patterns.split_last() else { return self.element(read) };
+        let (axis, mut options) = (inner.len(), Vec::new());
+        for &offset in offsets {
+            read.offset[axis] = offset;
+            options.push(self.element_by_phase(read, inner)?);
+        }
+        if let [only] = options[..] {
+            return Ok(only);
+        }
+        let facts = self.builder.forget();
+        let (position, period) = (self.position(axis)?, self.builder.constant(options.len() as i128)?);
+        let phase = self.builder.remainder(position, period)?;
+        let chosen = self.builder.select(&options, phase);
+        self.builder.restore(facts);
+        chosen
     }
 
     fn element(&mut self, read: Read) -> Result<Id, Mistake> {
@@ -88,37 +115,8 @@ impl Scope<'_> {
         self.builder.operation(Op::Read(read), range)
     }
 
-    /// How far `index` lies from the position on `axis`.
-    fn offset(&mut self, axis: usize, index: &Expr) -> Result<i32, Mistake> {
-        // Under `x == 0` an index would become a constant, and no longer say how far away it reads.
-        let facts = self.builder.forget();
-        let (id, position) = (self.number(index)?, self.position(axis)?);
-        let distance = self.builder.sum([(id, 1), (position, -1)])?;
-        self.builder.restore(facts);
-
-        let (name, graph) = (&self.declarations.axes[axis], &self.builder.graph);
-        let needed = graph.needed_for(&[id]);
-        let uses = |is_it: &dyn Fn(&Op) -> bool| needed.iter().any(|&id| is_it(&graph[id].op));
-        match self.builder.value(distance) {
-            Some(offset) if offset.abs() <= limits::OFFSET => Ok(offset as i32),
-            Some(offset) => {
-                refuse(format!("this reads {} elements away, and the limit is {}", offset.abs(), limits::OFFSET))
-            }
-            None if uses(&|op| matches!(op, Op::Read(_) | Op::Param(_))) => refuse(
-                "this address depends on data, which formulas cannot do; read each place that it can be, and choose with `a if condition else b`",
-            ),
-            None if uses(&|op| *op == Op::Position(axis)) => {
-                refuse(format!("strides and upsampling are not supported; an index is {name} plus or minus a constant"))
-            }
-            None => refuse(format!(
-                "this index must be {name} plus or minus a constant, since the axes are {}, in that order",
-                self.indices()
-            )),
-        }
-    }
-
     /// The name that runs over a stage's channels gets their number from the tensors that it indexes.
-    fn count_channels(&mut self, index: &Expr, channels: usize) -> Result<(), Mistake> {
+    pub fn count_channels(&mut self, index: &Expr, channels: usize) -> Result<(), Mistake> {
         let name = index.as_name_expr().map(|name| name.id.as_str());
         let is_hidden = self.locals.iter().filter(|(own, _)| Some(own.as_str()) == name).count() > 1;
         let Some(definition) =

@@ -23,7 +23,7 @@ pub fn fusesoc_core(design: &Design, verilog: &[&str], data: &[&str], models: Op
         .map_or((String::new(), "rtl"), |file| (format!("  models:\n    files:\n{}", source(&file)), "rtl, models"));
     // A user's kernel is not held to our lint.
     let options =
-        if design.kernel.verilog().is_some() { "--no-timing, -Wno-fatal" } else { "-Wall, -Wno-DECLFILENAME" };
+        if design.kernel.modules().next().is_some() { "--no-timing, -Wno-fatal" } else { "-Wall, -Wno-DECLFILENAME" };
     format!(
         "CAPI=2:
 # {}

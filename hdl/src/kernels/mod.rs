@@ -5,8 +5,10 @@ mod copy;
 pub(crate) mod float;
 
 use tilewright_design::{Builtin, FormulaKernel, Interface, VerilogKernel};
+use tilewright_model::Direction;
 use tilewright_rtl::{Instance, Signal, all, module};
 
+use crate::costs::Logic;
 use crate::pipeline::pipeline;
 use crate::scratchpad::KernelPort;
 use crate::socket::{Access, AttachedKernel, KernelPins, Socket, hls, memory, stream, window};
@@ -25,9 +27,14 @@ pub(crate) fn builtin(socket: &Socket, builtin: Builtin, lanes: u32) -> Attached
 }
 
 pub(crate) fn formulas(socket: &Socket, kernel: &FormulaKernel) -> AttachedKernel {
-    window::attach_to_groups(socket, kernel.lanes, |geometry, groups| {
-        pipeline(socket.job, &kernel.program, geometry, &groups.beats, &groups.of_inputs)
-    })
+    let mut logic = Logic::default();
+    let mut attached = window::attach_to_groups(socket, kernel.lanes, |geometry, groups| {
+        let (beats, results);
+        (beats, results, logic) = pipeline(socket, kernel, geometry, groups);
+        (beats, results)
+    });
+    attached.costs.logic = logic;
+    attached
 }
 
 pub(crate) fn verilog(socket: &Socket, kernel: &VerilogKernel) -> AttachedKernel {
@@ -35,9 +42,11 @@ pub(crate) fn verilog(socket: &Socket, kernel: &VerilogKernel) -> AttachedKernel
     let pins = KernelPins::new(&instance, &kernel.wiring, socket);
     match &kernel.interface {
         Interface::Memory => memory::attach(socket, &pins),
-        Interface::Window { lanes, latency } => {
-            window::attach(socket, *lanes, |windows| window::connect(&pins, socket.job.card, windows, *latency))
-        }
+        Interface::Window { lanes, latency } => window::attach(socket, *lanes, |windows| {
+            let results =
+                window::connect(&pins, &windows.data, socket.job.card.operands_going(Direction::Output).count());
+            windows.with(()).delay("in_kernel", *latency).with(results)
+        }),
         Interface::Stream => stream::attach(socket, &pins),
         Interface::Hls { arrays, allows_stray_reads } => hls::attach(socket, &pins, arrays, *allows_stray_reads),
     }

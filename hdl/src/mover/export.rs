@@ -66,7 +66,14 @@ pub(crate) fn export(
 
         let bursts = BurstCosts { row_to_admission: bursts.row_to_admission - fork, ..bursts };
         let row_to_uop = drain.issue - fork;
-        let mover = MoverCosts { step_to_row: fork.latency, rows_are_half_rate: fork.is_half_rate, row_to_uop, handover: Limits::WAIT_CYCLES, bursts, blocks };
+        let mover = MoverCosts {
+            step_to_row: fork.latency,
+            rows_are_half_rate: fork.is_half_rate,
+            row_to_uop,
+            handover: Limits::WAIT_CYCLES,
+            bursts,
+            blocks,
+        };
         let costs = ExportCosts { mover, data, uop_to_read: drain.uop_to_read };
         Exporter { port: Some(drain.port), status, is_flushed, costs }
     })

@@ -1,39 +1,33 @@
 //! What a stage reads at the borders of a tensor.
 //!
-//! Whether a place lies outside depends on the position, which changes in every cycle. So each place that can is a
+//! Whether a place lies outside depends on the position, which changes as the sweep goes. So each place that can is a
 //! multiplexer, over the distances at which the border can be. With `reflect` and a reach of 2:
 //!
 //! ```text
 //! the history        a b c d e
 //! to read `e`        the tensor ends at d: take c     it ends at c: take a     else take e
 //! ```
+//!
+//! A row is padded once, before the line buffers. The rows above and below a tensor are chosen after them, by each stage.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use indexmap::IndexMap;
-use tilewright_formula::{Bitwise, Border, Range};
+use tilewright_formula::{Bitwise, Border};
 use tilewright_model::Halo;
 
 use super::cells::{Cell, Cells, Value};
 use super::lags::Distance;
+use super::places::Place;
 
-/// Where a group of results lies on one axis. Both count modulo the width of a position.
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub position: Value,
-    pub to_last: Value,
-    /// The extent less one.
-    pub last: Value,
-}
-
-/// One channel of a tensor, as one stage reads it.
-pub(super) struct Padded<'a> {
-    pub places: &'a [Place],
-    pub lanes: i32,
-    /// From the position of the results to that of the stage's first lane.
+/// One channel of a tensor, as one reader gets it.
+pub(super) struct Padded {
+    pub places: Vec<Place>,
+    /// From the tensor's position to the element under the reader's first lane.
     pub lead: Distance,
-    /// How far the stage reads.
-    pub reach: Halo,
+    /// How far outside its rows it is read.
+    pub margin: Halo,
     pub border: Border,
     /// What stands outside, unless the border mirrors.
     pub constant: Option<Value>,
@@ -46,16 +40,16 @@ struct Overhang {
     inwards: i32,
 }
 
-impl Padded<'_> {
-    /// The element at `offset` from the stage's first lane, padded on the first `axes` axes. `history` gives it unpadded.
+impl Padded {
+    /// The element at `offset` from the one under the reader's first lane, padded on `axes`. `history` gives it unpadded.
     pub fn read(
         &mut self,
         cells: &mut Cells,
-        axes: usize,
+        mut axes: Range<usize>,
         offset: Distance,
         history: &mut dyn FnMut(&mut Cells, Distance) -> Value,
     ) -> Value {
-        let Some(axis) = self.places.len().checked_sub(axes).filter(|_| axes > 0) else {
+        let Some(axis) = axes.next() else {
             return history(cells, offset);
         };
         if let Some(&value) = self.known.get(&(axis, offset)) {
@@ -72,28 +66,27 @@ impl Padded<'_> {
                 );
             }
         }
-        let mut options = vec![(None, self.read(cells, axes - 1, offset, history))];
+        let mut options = vec![(None, self.read(cells, axes.clone(), offset, history))];
         for (distance, condition) in stand_ins {
             let mut moved = offset;
             moved[axis] += distance.unwrap_or(0);
-            let value = self.constant.unwrap_or_else(|| self.read(cells, axes - 1, moved, history));
+            let value = self.constant.unwrap_or_else(|| self.read(cells, axes.clone(), moved, history));
             options.push((Some(condition), value));
         }
         let value = one_of(cells, &options).1;
         *self.known.entry((axis, offset)).or_insert(value)
     }
 
-    /// It matters only where some lane that reads the place lies inside the tensor.
+    /// A slice matters only where the one that reads it lies inside the tensor. Any lane of a row can be any distance out.
     fn overhangs(&self, cells: &mut Cells, axis: usize, offset: i32) -> Vec<Overhang> {
-        let (Place { position, to_last, .. }, last_lane) =
-            (self.places[axis], if axis == 0 { self.lanes - 1 } else { 0 });
-        let (before, after) = (self.reach.before[axis] as i32, self.reach.after[axis] as i32);
-        let inwards = (1..=before.min(last_lane - offset)).chain(-after.min(offset)..0);
+        let Place { position, to_last, .. } = self.places[axis];
+        let (before, after) =
+            if axis == 0 { (self.margin.before[0] as i32, self.margin.after[0] as i32) } else { (-offset, offset) };
+        let inwards = (1..=before).chain(-after..0);
         let overhang = |inwards: i32| {
-            let border = i128::from(self.lead[axis] + offset + inwards);
+            let border = self.lead[axis] + offset + inwards;
             let (count, wanted) = if inwards > 0 { (position, -border) } else { (to_last, border) };
-            let wanted = cells.constant(wanted & Range::of_bits(cells.range(count).bits(), false).high);
-            Overhang { condition: cells.build(Cell::Equal(count, wanted)), inwards }
+            Overhang { condition: cells.is_count(count, wanted), inwards }
         };
         inwards.map(overhang).collect()
     }

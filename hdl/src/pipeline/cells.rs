@@ -2,11 +2,14 @@
 //!
 //! Each cell goes into the cycle of its latest operand, or into the next if the two would take too long together.
 //! Operands that are ready earlier are delayed. A cell that exists already is used again, also by another lane.
+//! What a group would compute from the group before it alone, that group has computed, and hands on in a register.
 
 use std::collections::HashMap;
 
 use tilewright_formula::{Bitwise, Range};
 use tilewright_rtl::{Signal, concat, select};
+
+use crate::costs::Logic;
 
 /// Picoseconds on an ECP5, each with the routing to it. A cycle's logic may take this long, which makes about 160 MHz.
 const CYCLE: u32 = 3800;
@@ -38,6 +41,8 @@ pub(super) enum Cell {
     /// The second if the first is 1.
     Choose(Value, Value, Value),
     Table(Vec<i128>, Value),
+    /// What it was for the group before, in the same row.
+    Previous(Value),
     /// The rest is wiring. These are the bits from so far up, as many as the range takes. Below 0 they are zeros.
     Bits(Value, i32, Range),
     /// The first, above so many bits of the second.
@@ -50,6 +55,10 @@ struct Wire {
     /// Its signal in its own cycle, and in each later one that has been asked for.
     signals: Vec<Signal>,
     arrival: Arrival,
+    /// It is the same for all groups of a row.
+    is_same_along_row: bool,
+    /// What it is the [`Cell::Previous`] of.
+    next: Option<Value>,
 }
 
 /// When a value is ready. One that holds still during a job is ready at 0.
@@ -59,8 +68,9 @@ pub(super) struct Arrival {
     picoseconds: u32,
 }
 
-#[derive(Default)]
 pub(super) struct Cells {
+    /// A cycle has a group.
+    has_group: Value,
     wires: Vec<Wire>,
     built: HashMap<Cell, Value>,
 }
@@ -75,11 +85,23 @@ fn resized(signal: Signal, range: Range, bits: u32) -> Signal {
 }
 
 impl Cells {
+    pub fn new(has_group: Signal) -> Self {
+        let mut cells = Self { has_group: Value(0), wires: Vec::new(), built: HashMap::new() };
+        cells.has_group = cells.source("has_group".into(), has_group, Range::BOOLEAN, 0);
+        cells
+    }
+
     /// `signal` comes straight from a register in `cycle`.
     pub fn source(&mut self, name: String, signal: Signal, range: Range, cycle: u32) -> Value {
-        let signals = vec![signal.resize(range.bits()).named(&name)];
-        self.wires.push(Wire { name, range, signals, arrival: Arrival { cycle, picoseconds: 0 } });
+        let (signals, arrival) = (vec![signal.resize(range.bits()).named(&name)], Arrival { cycle, picoseconds: 0 });
+        self.wires.push(Wire { name, range, signals, arrival, is_same_along_row: signal.is_static(), next: None });
         Value(self.wires.len() - 1)
+    }
+
+    /// Promises that of a source.
+    pub fn same_along_row(&mut self, source: Value) -> Value {
+        self.wires[source.0].is_same_along_row = true;
+        source
     }
 
     pub fn range(&self, value: Value) -> Range {
@@ -98,7 +120,7 @@ impl Cells {
 
     /// `value` in `cycle`, in so many `bits`.
     pub fn signal(&mut self, value: Value, cycle: u32, bits: u32) -> Signal {
-        let Wire { name, range, signals, arrival } = &mut self.wires[value.0];
+        let Wire { name, range, signals, arrival, .. } = &mut self.wires[value.0];
         let delay = if signals[0].is_static() { 0 } else { (cycle - arrival.cycle) as usize };
         while signals.len() <= delay {
             signals.push(signals[signals.len() - 1].delayed(&format!("{name}_late{}", signals.len())));
@@ -155,8 +177,20 @@ impl Cells {
         if let Some(value) = range.value().filter(|&value| cell != Cell::Constant(value)) {
             return self.constant(value);
         }
+        let operands = Vec::from_iter(cell.operands().into_iter().map(|operand| &self.wires[operand.0]));
+        let is_same_along_row = operands.iter().all(|operand| operand.is_same_along_row);
+        let is_of_group_before = operands.iter().all(|operand| operand.is_same_along_row || operand.next.is_some());
+        let next = match cell {
+            Cell::Previous(same) if is_same_along_row => return same,
+            Cell::Previous(next) => Some(next),
+            _ if is_of_group_before && !is_same_along_row => {
+                let of_latest_group = self.build(cell.map(|operand| self.wires[operand.0].next.unwrap_or(operand)));
+                return self.build(Cell::Previous(of_latest_group));
+            }
+            _ => None,
+        };
         let (name, mut arrival) = (format!("{kind}{}", self.wires.len()), self.schedule(&cell, range));
-        let mut signal = self.logic(&cell, arrival.cycle, range.bits()).named(&name);
+        let mut signal = self.gates(&cell, arrival.cycle, range.bits()).named(&name);
         let is_still = cell.operands().iter().all(|operand| self.wires[operand.0].signals[0].is_static());
         if is_still && !signal.is_constant() {
             // It is worked out anew in each cycle, and so needs no delays.
@@ -164,7 +198,7 @@ impl Cells {
                 if arrival.picoseconds > 0 { signal.delayed(&format!("{name}_held")) } else { signal }.quasi_static();
             arrival = Arrival { cycle: arrival.cycle + u32::from(arrival.picoseconds > 0), picoseconds: 0 };
         }
-        self.wires.push(Wire { name, range, signals: vec![signal], arrival });
+        self.wires.push(Wire { name, range, signals: vec![signal], arrival, is_same_along_row, next });
         *self.built.entry(cell).or_insert(Value(self.wires.len() - 1))
     }
 
@@ -183,6 +217,7 @@ impl Cells {
             Cell::Table(entries, _) => {
                 ("entry", entries.iter().fold(Range::only(entries[0]), |all, &entry| all.hull(Range::only(entry))))
             }
+            Cell::Previous(next) => ("previous", of(next)),
             Cell::Bits(_, _, range) => ("bits", *range),
             Cell::Append(high, _, bits) => ("joined", of(high) * Range::only(1 << bits) + Range::of_bits(*bits, false)),
         }
@@ -192,12 +227,15 @@ impl Cells {
         let operands = cell.operands();
         let widest = operands.iter().map(|&operand| self.range(operand).bits()).fold(range.bits(), u32::max);
         let delay = match cell {
+            // It comes from a register. But to count as late as the value itself makes all columns of a sum alike.
+            Cell::Previous(_) => 0,
             Cell::Constant(_) | Cell::Bits(..) | Cell::Append(..) => 0,
             Cell::Add(..) | Cell::Subtract(..) | Cell::Less(..) => CARRY_START + CARRY_BIT * widest,
             Cell::Multiply(..) => MULTIPLIER,
             Cell::Bitwise(..) => LUT,
             Cell::Equal(..) => LUT * (2 * widest).ilog(4).max(1),
             Cell::Choose(..) => LUT + if widest > 1 { FAN_OUT } else { 0 },
+            Cell::Table(entries, _) if entries.len() <= 4 => LUT,
             Cell::Table(..) => 2 * LUT + FAN_OUT,
         };
         let Arrival { cycle, picoseconds } =
@@ -209,7 +247,24 @@ impl Cells {
         }
     }
 
-    fn logic(&mut self, cell: &Cell, cycle: u32, bits: u32) -> Signal {
+    /// What the cells take, if all are needed. A bit of an adder, a comparator or a multiplexer is a LUT.
+    pub fn logic(&self) -> Logic {
+        let mut logic = Logic::default();
+        for (cell, &value) in &self.built {
+            let bits = |value: &Value| u64::from(self.range(*value).bits());
+            logic.multipliers += u64::from(matches!(cell, Cell::Multiply(..)));
+            logic.luts += match cell {
+                Cell::Constant(_) | Cell::Previous(_) | Cell::Bits(..) | Cell::Append(..) | Cell::Multiply(..) => 0,
+                Cell::Add(..) | Cell::Subtract(..) | Cell::Bitwise(..) | Cell::Choose(..) => bits(&value),
+                Cell::Less(a, b) => bits(a).max(bits(b)),
+                Cell::Equal(a, b) => bits(a).max(bits(b)).div_ceil(2),
+                Cell::Table(entries, _) => bits(&value) * entries.len().div_ceil(16) as u64,
+            };
+        }
+        logic
+    }
+
+    fn gates(&mut self, cell: &Cell, cycle: u32, bits: u32) -> Signal {
         let both = |cells: &mut Self, a: &Value, b: &Value, bits| [a, b].map(|&value| cells.signal(value, cycle, bits));
         match cell {
             Cell::Constant(value) => constant(bits, *value),
@@ -241,6 +296,10 @@ impl Cells {
             Cell::Table(entries, index) => {
                 select(self.signal(*index, cycle, TABLE_BITS), entries.iter().map(|&entry| constant(bits, entry)))
             }
+            &Cell::Previous(next) => {
+                let has_group = self.signal(self.has_group, cycle, 1);
+                self.signal(next, cycle, bits).held(&format!("previous{}", self.wires.len()), has_group)
+            }
             &Cell::Bits(value, lowest, _) => {
                 let (zeros, dropped) = ((-lowest).max(0) as u32, lowest.max(0) as u32);
                 concat([Signal::zero(zeros), self.signal(value, cycle, dropped + bits).above_bit(dropped)]).resize(bits)
@@ -253,10 +312,12 @@ impl Cells {
 }
 
 impl Cell {
-    fn operands(&self) -> Vec<Value> {
-        match *self {
+    /// The same cell on other operands.
+    fn map(&self, mut change: impl FnMut(Value) -> Value) -> Self {
+        let mut cell = self.clone();
+        let operands = match &mut cell {
             Self::Constant(_) => Vec::new(),
-            Self::Table(_, a) | Self::Bits(a, ..) => vec![a],
+            Self::Table(_, a) | Self::Previous(a) | Self::Bits(a, ..) => vec![a],
             Self::Add(a, b)
             | Self::Subtract(a, b)
             | Self::Multiply(a, b)
@@ -265,6 +326,17 @@ impl Cell {
             | Self::Less(a, b)
             | Self::Append(a, b, _) => vec![a, b],
             Self::Choose(a, b, c) => vec![a, b, c],
-        }
+        };
+        operands.into_iter().for_each(|operand| *operand = change(*operand));
+        cell
+    }
+
+    fn operands(&self) -> Vec<Value> {
+        let mut operands = Vec::new();
+        self.map(|operand| {
+            operands.push(operand);
+            operand
+        });
+        operands
     }
 }

@@ -15,9 +15,12 @@
 mod borders;
 mod cells;
 mod division;
+mod history;
 mod lags;
 mod operations;
+mod places;
 mod stages;
 mod sums;
+mod tables;
 
-pub(crate) use stages::pipeline;
+pub(crate) use stages::{STAGE_INSTANCE, pipeline};

@@ -25,7 +25,9 @@ impl Lane<'_> {
     pub fn build(&self, cells: &mut Cells, id: Id) -> Value {
         let of = |id: &Id| self.values[id];
         match &self.graph[id].op {
-            Op::Param(_) | Op::Position(_) | Op::Size(_) | Op::Read(_) => unreachable!("the stage supplies these"),
+            Op::Param(_) | Op::Position(_) | Op::Size(_) | Op::Read(_) | Op::Entry(..) => {
+                unreachable!("the stage supplies these")
+            }
             Op::Sum(sum) => self.sum(cells, sum),
             Op::Product(a, b) => cells.product(of(a), of(b)),
             Op::Quotient(a, b) => cells.quotient(of(a), of(b)),

@@ -58,7 +58,12 @@ impl Cells {
         self.shift_left(total.value, total.shift)
     }
 
-    /// The same, where the terms of each column are added first, without their common factor. In a separable filter,
+    pub fn plus(&mut self, value: Value, constant: i32) -> Value {
+        let one = self.constant(1);
+        self.sum(&[(value, 1), (one, constant.into())])
+    }
+
+    /// A sum, where the terms of each column are added first, without their common factor. In a separable filter,
     /// neighbouring lanes then come to the same sums of columns, and share them.
     pub fn sum_by_columns(&mut self, columns: impl IntoIterator<Item = Vec<(Value, i128)>>) -> Value {
         let mut terms = Vec::new();

@@ -73,7 +73,7 @@ pub(super) fn buffers(card: &Card, routes: &[Route], users: &[Users], scrambles:
             let Some(place) = route.buffers.iter().position(|&own| own == buffer) else { continue };
             let request = |user: &User| user.request_to(buffer, place);
             let slots = (STRIP_ROWS as u64) << card.buffer_address_bits(operand);
-            depth = depth.max(if card.sweeps_strips { slots } else { card.buffer_words(operand) });
+            depth = depth.max(if card.moves_in_strips(operand) { slots } else { card.buffer_words(operand) });
             writers.extend([&users.producer].into_iter().chain(&users.initializer).map(request));
             readers.extend([&users.consumer].into_iter().chain(&users.read_back).map(request));
             // In simplex, the next input is already on its way into a buffer when the exporter leaves it.

@@ -108,7 +108,11 @@ impl<'a> Scratchpad<'a> {
 
     fn user(&self, operand: usize, name: &str, request: Request) -> User {
         let (card, name) = (self.job.card, self.name(operand, name));
-        let request = if card.sweeps_strips { request.in_row_slots(&name, card, operand) } else { request };
+        let request = if card.moves_in_strips(&card.operands[operand]) {
+            request.in_row_slots(&name, card, operand)
+        } else {
+            request
+        };
         User::new(&name, &self.routes[operand], request)
     }
 

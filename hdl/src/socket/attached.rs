@@ -5,7 +5,7 @@ use tilewright_rtl::{Ring, Signal, all, any};
 
 use super::offer::{Access, HANDOVER_TO_OFFER, Offer};
 use crate::control::{HostWindow, KernelFault, KernelState};
-use crate::costs::{KernelCosts, Sweep};
+use crate::costs::{KernelCosts, Logic, Sweep};
 use crate::scratchpad::{Initializer, KernelNeeds, KernelPort};
 
 pub(crate) struct AttachedKernel {
@@ -56,6 +56,8 @@ impl AttachedKernel {
                 array_slots: 0,
                 slot_words: vec![0; offers.len()],
                 handover_to_initializer: None,
+                tables: Vec::new(),
+                logic: Logic::default(),
             },
         }
     }

@@ -12,3 +12,4 @@ mod tiles;
 pub(crate) use region::{Reuse, SEQUENCE_BITS, Tag, sequence_bits};
 pub(crate) use rows::{Row, rows};
 pub(crate) use steps::{Lifetime, STEP_CYCLES, Steps, TileAxis};
+pub(crate) use strips::row_counter;

@@ -48,6 +48,8 @@ bundle! {
         /// None of it lies in the tensor.
         is_outside: Signal,
         ends_tile: Signal,
+        /// It only keeps its operand in step with the others of a strip, and is dropped.
+        passes_turn: Signal,
         reuse: Reuse as "",
         mirror: Mirror,
         block: BlockRow,

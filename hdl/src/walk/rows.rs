@@ -1,6 +1,6 @@
 //! The rows of each tile, one a cycle.
 
-use tilewright_model::{Direction, MAX_RANK};
+use tilewright_model::{Card, Direction, MAX_RANK, Operand};
 use tilewright_rtl::{Bundle, Interface, Signal, Signed, Stream, bundle, field_name, module};
 
 use super::region::{BlockRow, OuterAxis, OuterMirror, Region, Slice};
@@ -43,13 +43,12 @@ pub(crate) fn rows(job: &Descriptor, direction: Direction) -> Stream<Row> {
     module("rows", "Cuts each tile into rows, and finds the bus words of each.", || {
         let mut rows = Vec::from_iter(walkers.into_iter().map(|(operand, prefix, tiles)| {
             tiles.as_ports(&field_name(prefix, "in"));
-            let missing = if card.sweeps_strips { strips::missing_slices(card, operand) } else { vec![0; MAX_RANK] };
-            let rows = cut_into_rows(prefix, tiles, &missing, mirrors);
+            let rows = cut_into_rows(prefix, card, &card.operands[operand], tiles, mirrors);
             let is_last_row = rows.data.ends_tile.resize(card.blocks.is_some().into());
             rows.map(|row| Region { block: BlockRow { is_last_row, ..row.block }, ..row })
         }));
         let rows = if card.sweeps_strips {
-            strips::interleave(card, rows).stage("numbered")
+            strips::interleave(card, direction, rows).stage("numbered").filter("next_row", |row| !row.passes_turn)
         } else {
             rows.remove(0)
         };
@@ -65,13 +64,19 @@ pub(crate) fn rows(job: &Descriptor, direction: Direction) -> Stream<Row> {
     })
 }
 
-fn cut_into_rows(prefix: &str, tiles: Stream<Region>, missing: &[u32], mirrors: bool) -> Stream<Region> {
-    let outer_axes = tiles.data.outer.len();
-    let tiles = if mirrors { tiles.stage(&field_name(prefix, "tile")) } else { tiles };
+/// In a design with strips, all of `tiles` are of `operand`.
+fn cut_into_rows(prefix: &str, card: &Card, operand: &Operand, tiles: Stream<Region>, mirrors: bool) -> Stream<Region> {
+    let (outer_axes, name) = (tiles.data.outer.len(), |what: &str| field_name(prefix, what));
+    if card.sweeps_strips && operand.is_table() {
+        return strips::once(&name("table"), tiles);
+    }
+    let missing = if card.sweeps_strips { strips::missing_slices(card, operand) } else { vec![0; MAX_RANK] };
+    let tiles = if mirrors { tiles.stage(&name("tile")) } else { tiles };
     (1..=outer_axes).rev().fold(tiles, |regions, axis| {
-        let name = field_name(prefix, &format!("axis{axis}"));
+        let name = name(&format!("axis{axis}"));
         let slices = cut_outermost(&name, regions, missing[axis]);
-        if mirrors { mirror::fold_back(&name, slices) } else { slices.map(blank_if_outside) }
+        let slices = if mirrors { mirror::fold_back(&name, slices) } else { slices.map(blank_if_outside) };
+        if card.sweeps_strips { strips::spread(&format!("{name}_turn"), card, operand, axis, slices) } else { slices }
     })
 }
 

@@ -174,6 +174,7 @@ impl Walk<'_> {
             bus_span: Signal::empty().as_signed(),
             is_outside: field(OperandField::Outside),
             ends_tile: Signal::high(),
+            passes_turn: Signal::low(),
             reuse: Reuse { takes, keeps },
             mirror: Mirror {
                 is_on: Signal::constant(1, operand.padding.mirrors().into()),

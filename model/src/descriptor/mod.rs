@@ -29,8 +29,10 @@ documented! {
         LastSize,
         /// With `command.blocks`: the tiles in a block, less one. It is 0 unless this axis is the innermost that moves.
         BlockTiles,
-        /// With formulas: the size of the tensors, less one.
+        /// With formulas: the steps that the tensors span, less one. With no stride or upsampling, a step is an element.
         LastPosition,
+        /// With formulas that have strides or upsampling: the extent of the last step, less one.
+        LastPhase,
     }
 }
 
@@ -67,13 +69,13 @@ documented! {
         BufferPitch = 0x08,
         /// The size of a tile with its halo, less one.
         Span = 0x0c,
-        /// The same for the last tile. For an output, of the part that lies in the tensor.
+        /// The same for the last tile. For an output with no start, of the part that lies in the tensor.
         LastSpan = 0x10,
-        /// Inputs: the position of the first tile, 0 or negative. Negative positions are padding.
+        /// The position of the first tile, 0 or negative. Negative positions are padding. Few outputs have it.
         Start = 0x14,
-        /// Inputs: the change of position from tile to tile.
+        /// The change of position from tile to tile, where there is a start.
         Step = 0x18,
-        /// Inputs: the last position that is not padding. Outputs, with `command.blocks`: the last byte of a row.
+        /// The last position that lies in the tensor. On an output's first axis it needs `command.blocks`.
         Limit = 0x1c,
         /// Edge and reflect: how far past the limit the tensor is repeated. Beyond that is the constant.
         MirrorSpan = 0x20,
@@ -200,13 +202,8 @@ fn axis_bits(card: &Card, axis: usize, field: AxisField) -> u32 {
     match field {
         AxisField::LastTile if card.axes[axis].is_whole => 0,
         AxisField::LastTile | AxisField::Origin => card.size_bits,
-        AxisField::LastPosition => {
-            if card.needs_extent {
-                card.size_bits
-            } else {
-                0
-            }
-        }
+        AxisField::LastPosition if card.has_formulas() => card.size_bits,
+        AxisField::LastPosition | AxisField::LastPhase => bits_for(u64::from(card.phases(axis)) - 1),
         AxisField::InnerAxes => card.rank() as u32,
         AxisField::BlockTiles => match card.blocks.filter(|blocks| blocks.axis == axis) {
             Some(blocks) if card.operands.iter().any(|operand| card.moves_in_blocks(operand)) => {
@@ -253,13 +250,14 @@ fn operand_bits(card: &Card, operand: &Operand, field: OperandField) -> u32 {
 fn walk_bits(card: &Card, operand: &Operand, own: usize, field: WalkField) -> u32 {
     use WalkField::*;
     let span_bits = bits_for(capacity(card, operand, own) - 1);
-    let (is_input, mirrors) = (operand.direction == Direction::Input, operand.padding.mirrors());
+    let can_overhang = operand.direction == Direction::Input || card.has_spare_rows(operand, own);
+    let mirrors = operand.padding.mirrors();
     match field {
         Pitch if own > 0 => card.address_bits,
         BufferPitch if own > 0 && card.fixed_layout(operand).is_none() => card.buffer_address_bits(operand),
         Span | LastSpan => span_bits,
-        Start | Step if is_input => span_bits + 1,
-        Limit if is_input || (own == 0 && card.moves_in_blocks(operand)) => card.size_bits,
+        Start | Step if can_overhang => span_bits + 1,
+        Limit if can_overhang || (own == 0 && card.moves_in_blocks(operand)) => card.size_bits,
         MirrorSpan if mirrors => span_bits,
         MirrorSize if card.reflects_repeatedly && operand.may_reflect_repeatedly(own) => span_bits,
         StartBytes | StepBytes | LimitBytes if mirrors && own > 0 => card.address_bits,
@@ -309,6 +307,11 @@ mod tests {
             end = field.offset() + 4 * field.bits(&card).div_ceil(32);
         }
         assert!(end <= DESCRIPTION && card.encode().len() <= DESCRIPTION_BYTES as usize);
+
+        let samplings = [64, 64, 1, 1, 1].map(|phases| crate::Sampling::every(1, phases));
+        let mut card = Card { axes: card.axes[..5].into(), ..card };
+        card.operands.iter_mut().for_each(|operand| operand.samplings = samplings.to_vec());
+        assert!(card.encode().len() <= DESCRIPTION_BYTES as usize);
     }
 
     #[test]

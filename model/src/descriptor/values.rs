@@ -68,7 +68,8 @@ fn value(field: Field, card: &Card, plan: &Plan) -> u64 {
             AxisField::Origin => i64::from(plan.region.offset[axis]) as u64,
             AxisField::Size => plan.tile[axis].into(),
             AxisField::LastSize => plan.last_tile[axis].into(),
-            AxisField::LastPosition => plan.extent[axis].saturating_sub(1).into(),
+            AxisField::LastPosition => plan.extent[axis].saturating_sub(1) / u64::from(card.phases(axis)),
+            AxisField::LastPhase => plan.extent[axis].saturating_sub(1) % u64::from(card.phases(axis)),
             AxisField::BlockTiles => block_tiles(plan) - 1,
         },
         Field::Param { param } => plan.params[param],
@@ -148,9 +149,12 @@ impl Walker<'_> {
             (WalkField::Pitch, _) => self.pitch(own),
             (WalkField::BufferPitch, _) => buffer.pitch_words[own],
             (WalkField::Span, _) => span(size(self.plan.tile) + halo.total(own)),
-            (WalkField::LastSpan, Direction::Input) => span(size(self.plan.last_tile) + halo.total(own)),
-            // Only a job of one tile overhangs its output, so the engine has no need to clip.
-            (WalkField::LastSpan, Direction::Output) => span(size(self.plan.tiler.last_shape()).min(inside)),
+            // Only the last tile can overhang an output, so the engine has no need to clip.
+            (WalkField::LastSpan, Direction::Output) if !self.card.has_spare_rows(self.operand, own) => {
+                let last = size(self.plan.tiler.last_shape());
+                span(last.saturating_sub(reach.whole.shape[own] - inside))
+            }
+            (WalkField::LastSpan, _) => span(size(self.plan.last_tile) + halo.total(own)),
             (WalkField::Start, _) => self.units(own, reach.lead[own]).wrapping_neg(),
             (WalkField::Step, _) => self.units(own, size(self.plan.tile)),
             (WalkField::Limit, _) => span(inside),

@@ -125,7 +125,10 @@ impl Share<'_> {
         let direction = self.operand.direction;
         let spans_rows = self.stride(tiles) + u64::from(self.placement.halo.total(0)) >= reach.whole.shape[0].into();
         // The rows of strips come from each operand in turn.
-        let is_interleaved = self.card.sweeps_strips && self.card.operands_going(direction).count() > 1;
+        let is_interleaved = self.card.sweeps_strips && self.card.tiled_operands(direction).count() > 1;
+        // A run would wait for a next row that lies past the tensor.
+        let has_spare_rows = direction == Direction::Output && reach.inside.shape[1..] != reach.whole.shape[1..];
+        let is_interleaved = is_interleaved || (self.card.sweeps_strips && has_spare_rows);
         if !spans_rows || is_interleaved || touched.layout.pitch_bytes[1] != reach.inside.row_bytes() {
             return 1;
         }

@@ -25,6 +25,10 @@ pub enum JobError {
     ShapesDisagree { axis: String, first: String, first_extent: u32, operand: String, extent: u32 },
     #[error("`{operand}` has {size} elements on {axis}, which is no multiple of its scale of {scale}")]
     PartOfAStep { operand: String, axis: String, size: u32, scale: u32 },
+    #[error(
+        "`{operand}` has {size} elements on {axis}, and the formulas and the tensors before it make that {expected}"
+    )]
+    WrongSize { operand: String, axis: String, size: u32, expected: u64 },
     #[error("the region spans {range:?} on {axis}, but `{operand}` allows 0..{extent}")]
     RegionOutside { operand: String, axis: String, range: Range<i64>, extent: u32 },
     #[error("`{operand}` has an offset, which needs a job over a region or one tile")]

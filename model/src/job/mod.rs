@@ -17,7 +17,7 @@ pub use error::JobError;
 pub use placement::Placement;
 
 use crate::registers::Command;
-use crate::{Card, Layout, MAX_RANK, Number, Offset, Order, Shape, Tensor, Tile, Tiler};
+use crate::{Card, Layout, MAX_RANK, Number, Offset, Order, PerAxis, Shape, Tensor, Tile, Tiler};
 
 /// What a program asks for. Whatever is `None` comes from the design.
 #[derive(Clone, Debug, Default)]
@@ -53,8 +53,8 @@ pub enum Coverage {
 pub struct Plan {
     /// The box that the tiles cover.
     pub region: Tile,
-    /// The extent of the tensors, on a card that needs it. Otherwise that of the region.
-    pub extent: Shape,
+    /// With formulas, the extent of the picture that the tensors cover. Otherwise zeros.
+    pub extent: PerAxis<u64, 0>,
     /// The output tile.
     pub tile: Shape,
     /// The size that the kernel gets for the last tile of each axis.
@@ -92,6 +92,7 @@ impl Job {
         }
         let operands = || card.operands.iter().zip(&self.bindings);
         operands().try_for_each(|(operand, binding)| rules::check_binding(card, operand, binding))?;
+        let extent = if card.has_formulas() { rules::shared_extent(card, &self.bindings)? } else { PerAxis::default() };
         let (region, tile) = match self.coverage {
             Coverage::Whole => {
                 (Tile { offset: Offset::default(), shape: rules::extent(card, &self.bindings)? }, self.tile)
@@ -107,7 +108,6 @@ impl Job {
             }
         };
         let (tile, order) = (tile.unwrap_or(card.tile()), self.order.unwrap_or(card.order));
-        let extent = if card.needs_extent { rules::shared_extent(card, &self.bindings)? } else { region.shape };
         let rank = card.rank();
         let is_flat = |axis: usize| (tile[axis], region.shape[axis], region.offset[axis]) == (1, 1, 0);
         if !(rank..MAX_RANK).all(is_flat) || order.axes().take(rank).any(|axis| axis >= rank) {

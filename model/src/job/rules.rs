@@ -4,7 +4,9 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 
 use super::{Binding, JobError, Placement};
-use crate::{Card, Direction, KernelKind, MAX_HALO, MAX_RANK, Number, Operand, Order, PositionPort, Shape, Tile};
+use crate::{
+    Card, Direction, KernelKind, MAX_HALO, MAX_RANK, Number, Operand, Order, PerAxis, PositionPort, Shape, Tile,
+};
 
 pub(super) fn check_binding(card: &Card, operand: &Operand, binding: &Binding) -> Result<(), JobError> {
     let (name, tensor, halo) = (|| operand.name.clone(), binding.tensor, binding.halo.unwrap_or(operand.halo));
@@ -47,12 +49,17 @@ pub(super) fn check_binding(card: &Card, operand: &Operand, binding: &Binding) -
     Ok(())
 }
 
-/// The extent that a tensor allows on its axis `own`. An output has no use for part of a step.
+/// Only formulas can give an output part of a step.
+fn needs_whole_steps(operand: &Operand) -> bool {
+    operand.direction == Direction::Output && operand.samplings.is_empty()
+}
+
+/// The steps that a tensor allows on its axis `own`.
 fn implied_extent(operand: &Operand, binding: &Binding, own: usize) -> u32 {
     let size = binding.tensor.shape[own];
-    match operand.direction {
-        Direction::Input => operand.implied_extent(own, size, &binding.halo.unwrap_or(operand.halo)),
-        Direction::Output => size / operand.axes[own].scale,
+    match needs_whole_steps(operand) {
+        true => size / operand.axes[own].scale,
+        false => operand.steps(own, size, &binding.halo.unwrap_or(operand.halo)),
     }
 }
 
@@ -67,7 +74,7 @@ pub(super) fn extent(card: &Card, bindings: &[Binding]) -> Result<Shape, JobErro
             let (size, extent) = (binding.tensor.shape[own], implied_extent(operand, binding, own));
             let (first, first_extent) = *found[followed.axis].get_or_insert((operand, extent));
             let (name, axis) = (|| operand.name.clone(), || card.axes[followed.axis].name.clone());
-            if operand.direction == Direction::Output && size % followed.scale != 0 {
+            if needs_whole_steps(operand) && size % followed.scale != 0 {
                 return Err(JobError::PartOfAStep { operand: name(), axis: axis(), size, scale: followed.scale });
             }
             if extent != first_extent {
@@ -84,12 +91,28 @@ pub(super) fn extent(card: &Card, bindings: &[Binding]) -> Result<Shape, JobErro
     Ok(Shape::from_fn(|axis| found[axis].map_or(1, |(_, extent)| extent)))
 }
 
-/// A stage has one border, so the tensors must lie alike even in a job over a part of them.
-pub(super) fn shared_extent(card: &Card, bindings: &[Binding]) -> Result<Shape, JobError> {
-    extent(card, bindings).map_err(|error| match error {
-        JobError::OffsetWithoutRegion { operand } => JobError::OffsetWithFormulas { operand },
-        error => error,
-    })
+/// The largest extent that gives every tensor of formulas its size. A stage has one border, so the tensors must lie alike
+/// even in a job over a part of them.
+pub(super) fn shared_extent(card: &Card, bindings: &[Binding]) -> Result<PerAxis<u64, 0>, JobError> {
+    let mut extents = [const { 0..=u64::MAX }; MAX_RANK];
+    for (operand, binding) in card.operands.iter().zip(bindings) {
+        if binding.offset.is_some() {
+            return Err(JobError::OffsetWithFormulas { operand: operand.name.clone() });
+        }
+        for (axis, sampling) in operand.samplings.iter().enumerate() {
+            let (size, phases) = (binding.tensor.shape[axis], u64::from(sampling.phases()));
+            let end_of_step = u64::from(size.div_ceil(sampling.scale())) * phases;
+            let mut fitting = (end_of_step.saturating_sub(phases)..=end_of_step)
+                .filter(|extent| extents[axis].contains(extent) && sampling.size(*extent) == size.into());
+            let Some(least) = fitting.next() else {
+                let (operand, expected) = (operand.name.clone(), sampling.size(end_of_step.min(*extents[axis].end())));
+                let expected = expected.max(sampling.size(*extents[axis].start()));
+                return Err(JobError::WrongSize { operand, axis: card.axes[axis].name.clone(), size, expected });
+            };
+            extents[axis] = least..=fitting.next_back().unwrap_or(least);
+        }
+    }
+    Ok(PerAxis::from_fn(|axis| if axis < card.rank() { *extents[axis].end() } else { 0 }))
 }
 
 pub(super) fn check_region(card: &Card, operand: &Operand, binding: &Binding, region: Tile) -> Result<(), JobError> {

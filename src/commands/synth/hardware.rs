@@ -15,7 +15,7 @@ pub(super) struct Hardware {
 
 impl Hardware {
     pub fn new(design: &Design, circuit: Circuit) -> Result<Self> {
-        let mut sources = design.kernel.verilog().map(|kernel| kernel.synthesized()).transpose()?.unwrap_or_default();
+        let mut sources = design.kernel.synthesized()?.unwrap_or_default();
         let models = tilewright_hdl::core_models(design)?;
         sources.append(&models);
         let note = (!models.is_empty()).then(|| "Tilewright's models stand in for AMD's floating-point cores.".into());

@@ -88,7 +88,7 @@ pub(crate) fn write(
         data.as_ports("elements");
         let groups = beats.clone().filter(|beat| beat.is_last_beat).map(|beat| Group {
             data,
-            lanes: beat.yields.mux(beat.lanes, 0),
+            lanes: (beat.yields & geometry.tracks[track].has_row(&beat.phases)).mux(beat.lanes, 0),
             start: beat.bytes[track],
             ends_tile: beat.ends_tile,
         });

@@ -1,7 +1,7 @@
 //! The sizes and strides of a sweep, which are known when the engine is generated.
 
 use tilewright_model::{Card, Direction, Halo, Operand};
-use tilewright_rtl::{Signal, concat};
+use tilewright_rtl::{Signal, all, any, concat};
 
 use crate::costs::Sweep;
 
@@ -11,12 +11,16 @@ pub(crate) const REQUEST_LATENCY: u32 = 1;
 /// The constants of a sweep.
 pub(crate) struct Geometry {
     pub word_bytes: u32,
-    /// The items in a group.
+    /// The items in a group. Where operands have scales, an item is the elements of one step.
     pub lanes: u32,
     pub tracks: Vec<Track>,
     /// On each axis, the most items of a tile, and the groups or rows that are read before the first counts.
     pub largest: Vec<u32>,
     pub warm_up: Vec<u32>,
+    /// On each axis past the first, the iterations for one item: the slices that the finest tensor has in it.
+    pub phases: Vec<u32>,
+    /// It is over a strip, so it may have to wait between two rows.
+    pub can_pause: bool,
 }
 
 /// One operand that moves along with a sweep.
@@ -29,17 +33,47 @@ pub(crate) struct Track {
     pitch_bytes: Vec<u64>,
     /// On each axis, the iterations of the warm-up that lie before its buffer.
     late_start: Vec<u32>,
+    /// On each axis, the iterations in which it has a slice.
+    pub cadences: Vec<Cadence>,
+}
+
+/// Something that happens in one of every `period` iterations of an outer loop.
+#[derive(Clone, Copy)]
+pub(crate) struct Cadence {
+    pub period: u32,
+    pub phase: u32,
+}
+
+impl Cadence {
+    /// `phase` counts through some multiple of the period.
+    pub fn is_due(self, phase: Signal) -> Signal {
+        if self.period.is_power_of_two() {
+            return phase.resize(self.period.ilog2()).is(self.phase.into());
+        }
+        any((self.phase.into()..1 << phase.width()).step_by(self.period as usize).map(|due| phase.is(due)))
+    }
 }
 
 impl Track {
+    /// Whether it has a row in the iteration that has `phases`.
+    pub fn has_row(&self, phases: &[Signal]) -> Signal {
+        all(self.cadences.iter().zip(phases).map(|(cadence, &phase)| cadence.is_due(phase)))
+    }
+
     fn new(card: &Card, operand: &Operand, item_bytes: u32, late_start: Vec<u32>) -> Self {
         let layout = card.fixed_layout(operand).expect("only typed operands have elements to group");
+        // An input's slice comes as its period starts, and an output's is made as it ends.
+        let cadence = |axis: usize| {
+            let period = if axis == 0 { 1 } else { operand.period(axis) };
+            Cadence { period, phase: if operand.direction == Direction::Input { 0 } else { period - 1 } }
+        };
         Self {
             name: operand.name.clone(),
             item_bytes,
             is_output: operand.direction == Direction::Output,
             address_bits: card.buffer_address_bits(operand),
             pitch_bytes: layout.pitch_words[1..].iter().map(|words| words * u64::from(card.word_bytes)).collect(),
+            cadences: (0..late_start.len()).map(cadence).collect(),
             late_start,
         }
     }
@@ -51,36 +85,44 @@ impl Geometry {
         let (rank, mut largest) = (operand.buffer_rank(), operand.tile(card.tile()));
         largest[0] *= items_an_element(operand, item_bytes);
         let tracks = vec![Track::new(card, operand, item_bytes, vec![0; rank])];
-        Self { word_bytes: card.word_bytes, lanes, tracks, largest: largest[..rank].into(), warm_up: vec![0; rank] }
-    }
-
-    /// Every operand in step. Those with less halo than the widest start late, so that all yield in the same iteration.
-    pub fn of_window(card: &Card, lanes: u32) -> Self {
-        let widest_halo = |axis| card.operands.iter().map(|operand| operand.halo.total(axis)).max().unwrap_or(0);
-        let mut warm_up: Vec<_> = (0..card.rank()).map(widest_halo).collect();
-        // A line buffer takes two cycles to give back what it was given, so a row must take that long.
-        warm_up[0] = warm_up[0].div_ceil(lanes).max(warm_up[1..].iter().any(|&rows| rows > 0).into());
-        let track = |operand: &Operand| {
-            let late_start = |axis| {
-                if axis == 0 && operand.direction == Direction::Input {
-                    0
-                } else {
-                    warm_up[axis] - operand.halo.total(axis)
-                }
-            };
-            Track::new(
-                card,
-                operand,
-                operand.format.element_bytes().unwrap_or(0) as u32,
-                (0..card.rank()).map(late_start).collect(),
-            )
-        };
+        let (warm_up, phases) = (vec![0; rank], vec![1; rank]);
         Self {
             word_bytes: card.word_bytes,
             lanes,
+            tracks,
+            largest: largest[..rank].into(),
+            warm_up,
+            phases,
+            can_pause: false,
+        }
+    }
+
+    /// Every operand in step. Those with less halo than the widest start late, so that all yield in the same iteration.
+    /// `lanes` counts the elements of the finest tensor. A table has a track that takes no part.
+    pub fn of_window(card: &Card, lanes: u32) -> Self {
+        let mut warm_up = Vec::from_iter((0..card.rank()).map(|axis| card.widest_halo(axis)));
+        let phases = Vec::from_iter((0..card.rank()).map(|axis| if axis == 0 { 1 } else { card.phases(axis) }));
+        // A line buffer takes two cycles to give back what it was given, so a row must take that long.
+        let keeps_rows = (1..card.rank()).any(|axis| warm_up[axis] > 0 || phases[axis] > 1);
+        warm_up[0] = warm_up[0].div_ceil(lanes).max(keeps_rows.into());
+        let track = |operand: &Operand| {
+            let late_start = |axis: usize| match (axis, operand.direction) {
+                (0, Direction::Input) => 0,
+                (0, Direction::Output) => warm_up[0],
+                _ => warm_up[axis].div_ceil(operand.period(axis)) - operand.halo.total(axis),
+            };
+            let scale = operand.axes.first().map_or(0, |own| own.scale);
+            let item_bytes = scale * operand.format.element_bytes().unwrap_or(0) as u32;
+            Track::new(card, operand, item_bytes, (0..card.rank()).map(late_start).collect())
+        };
+        Self {
+            word_bytes: card.word_bytes,
+            lanes: lanes / card.phases(0),
             tracks: card.operands.iter().map(track).collect(),
             largest: card.tile()[..card.rank()].into(),
             warm_up,
+            phases,
+            can_pause: card.sweeps_strips,
         }
     }
 
@@ -117,7 +159,7 @@ impl Geometry {
 
     /// The most that it has.
     pub fn iterations(&self, axis: usize) -> u32 {
-        self.idle_iterations(axis) + self.largest[axis].div_ceil(self.step(axis) as u32)
+        self.idle_iterations(axis) + self.largest[axis].div_ceil(self.step(axis) as u32) * self.phases[axis]
     }
 
     /// Where a track starts in its buffer. That is before byte 0, modulo the buffer's size, if it sits out the warm-up.
@@ -143,6 +185,7 @@ impl Geometry {
             halo,
             group_bytes: self.group_bytes(0),
             beats: self.beats(),
+            periods: self.tracks[0].cadences.iter().map(|cadence| cadence.period).collect(),
             idle_iterations: (0..self.warm_up.len()).map(|axis| self.idle_iterations(axis)).collect(),
         }
     }

@@ -8,5 +8,5 @@ pub(super) mod gearbox;
 mod geometry;
 mod sweep;
 
-pub(crate) use geometry::{Geometry, REQUEST_LATENCY};
+pub(crate) use geometry::{Cadence, Geometry, REQUEST_LATENCY};
 pub(crate) use sweep::{Beat, Swept, sweep, sweep_operand};

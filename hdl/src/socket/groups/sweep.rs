@@ -17,6 +17,8 @@ bundle! {
         indices: Vec<Signal> as "index",
         /// Where lane 0 lies in the tensor, on each axis.
         position: Vec<Signal>,
+        /// Which of the iterations for that position it is. Most sweeps have only one, and no bits here.
+        phases: Vec<Signal> as "phase",
         /// The warm-up is over on every axis.
         yields: Signal,
         /// It is over on every axis past the first.
@@ -69,6 +71,7 @@ bundle! {
         bytes: IndexMap<String, Signal> as "byte_in",
         index: Signal,
         position: Signal,
+        phase: Signal,
         /// The items of the tile from this position on.
         left: Signed,
     }
@@ -109,6 +112,7 @@ pub(crate) fn sweep(
             .collect(),
         indices: vec![none; rank],
         position: origin,
+        phases: vec![none; rank],
         yields: always,
         row_yields: always,
         lanes: none,
@@ -129,7 +133,12 @@ pub(crate) fn sweep(
             beat,
             axes: axes.iter().enumerate().map(|(axis, size)| extent(geometry, axis, size.size)).collect(),
         });
-        let groups = (0..rank).rev().fold(tiles.stage("sized"), |outer, axis| sweep_axis(geometry, outer, axis));
+        let mut rows = (1..rank).rev().fold(tiles.stage("sized"), |outer, axis| sweep_axis(geometry, outer, axis));
+        if geometry.can_pause {
+            // This keeps the outer loops off the path by which a pause reaches the innermost.
+            rows = rows.at_half_rate().stage("row").at_full_rate();
+        }
+        let groups = sweep_axis(geometry, rows, 0);
         let beats = beats_of(geometry, groups.map(|group| group.beat));
         beats.as_ports("beat");
         Swept { acquire, beats }
@@ -140,35 +149,41 @@ fn extent(geometry: &Geometry, axis: usize, size: Signal) -> Extent {
     let (step, warm_up, iterations) =
         (geometry.step(axis), u64::from(geometry.warm_up[axis]), u64::from(geometry.iterations(axis)));
     let whole_steps = (size - 1).named(&format!("last_item{axis}")).divided_by(step);
+    let phases = u64::from(geometry.phases[axis]);
     Extent {
-        span: whole_steps.resize(bits_for(iterations - 1)) + u64::from(geometry.idle_iterations(axis)),
+        span: whole_steps.resize(bits_for(iterations - 1)).times(phases)
+            + (phases - 1 + u64::from(geometry.idle_iterations(axis))),
         items: (size.resize(bits_for(iterations * step) + 1) + warm_up * step).as_signed(),
     }
 }
 
 fn sweep_axis(geometry: &Geometry, outer: Stream<Part<Extent>>, axis: usize) -> Stream<Part<Extent>> {
     let (Part { beat, axes }, step, warm_up) = (&outer.data, geometry.step(axis), u64::from(geometry.warm_up[axis]));
-    let Extent { span, items } = axes[axis];
+    let (&Extent { span, items }, phases) = (&axes[axis], u64::from(geometry.phases[axis]));
     let first = Cursor {
         bytes: beat.bytes.clone(),
         index: Signal::zero(span.width()),
-        position: beat.position[axis] - warm_up * step,
+        position: beat.position[axis] - warm_up.div_ceil(phases) * step,
+        phase: Signal::constant(bits_for(phases - 1), warm_up.next_multiple_of(phases) - warm_up),
         left: items,
     };
-    let iterations = outer.repeat(&format!("loop{axis}"), span, first, |_, at| Cursor {
-        bytes: at
-            .bytes
-            .iter()
-            .enumerate()
-            .map(|(track, (name, &byte))| (name.clone(), byte + geometry.stride(track, axis)))
-            .collect(),
-        index: at.index + 1,
-        position: at.position + step,
-        left: at.left.minus(Signal::narrowest(step)),
+    let iterations = outer.repeat(&format!("loop{axis}"), span, first, |_, at| {
+        let next_byte = |(track, (name, &byte)): (usize, (&String, &Signal))| {
+            let moves = geometry.tracks[track].cadences[axis].is_due(at.phase);
+            (name.clone(), moves.mux(byte + geometry.stride(track, axis), byte))
+        };
+        let ends_item = at.phase.is(phases - 1);
+        Cursor {
+            bytes: at.bytes.iter().enumerate().map(next_byte).collect(),
+            index: at.index + 1,
+            position: ends_item.mux(at.position + step, at.position),
+            phase: (!ends_item).mux(at.phase + 1, 0),
+            left: at.left.minus(Signal::narrowest(step)),
+        }
     });
     iterations.map(|iteration| {
         let (Part { mut beat, axes }, at) = (iteration.item, iteration.cursor);
-        (beat.indices[axis], beat.position[axis]) = (at.index, at.position);
+        (beat.indices[axis], beat.position[axis], beat.phases[axis]) = (at.index, at.position, at.phase);
         if axis == 0 {
             let has_at_least = |items| !at.left.as_unsigned().under(items) & !at.left.is_negative();
             beat.lanes = concat((1..=step).map(|items| has_at_least(items).named(&format!("has_lane{}", items - 1))));

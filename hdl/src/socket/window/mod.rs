@@ -6,18 +6,20 @@
 
 mod neighbours;
 mod strips;
+mod tables;
 
 use indexmap::IndexMap;
 use tilewright_design::{Pin, Role};
 use tilewright_model::{Card, Direction, Halo};
 use tilewright_rtl::{Flow, Interface, Module, Signal, all, bundle, module};
 
-pub(crate) use self::neighbours::history;
-use self::strips::{Stalls, wait_for_rows};
+pub(crate) use self::neighbours::{Slices, history};
+use self::strips::{Stalls, is_in_row, wait_for_rows};
+pub(crate) use self::tables::Entry;
 use super::attached::AttachedKernel;
-pub(crate) use super::groups::{Beat, Geometry};
+pub(crate) use super::groups::{Beat, Cadence, Geometry};
 use super::groups::{REQUEST_LATENCY, Swept, gearbox, sweep};
-use super::offer::{Access, Offer, Socket};
+use super::offer::{Access, Acquisition, Offer, Socket};
 use super::pins::KernelPins;
 use crate::scratchpad::KernelPort;
 
@@ -49,6 +51,8 @@ pub(crate) fn attach(
 pub(crate) struct Groups {
     pub beats: Flow<Beat>,
     pub of_inputs: Vec<Signal>,
+    /// The entries of each table. They have all come before the first beat.
+    pub tables: Vec<Flow<Entry>>,
     /// Where they are read, and where each input's is.
     module: Module,
     input_modules: Vec<Module>,
@@ -60,12 +64,15 @@ pub(crate) fn attach_to_groups(
     lanes: u32,
     kernel: impl FnOnce(&Geometry, &Groups) -> (Flow<Beat>, Flow<Vec<Signal>>),
 ) -> AttachedKernel {
-    let (card, offers) = (socket.job.card, socket.offers());
-    let geometry = Geometry::of_window(card, lanes);
+    let (card, geometry) = (socket.job.card, Geometry::of_window(socket.job.card, lanes));
+    let (tables, tiled): (Vec<_>, Vec<_>) =
+        (0..card.operands.len()).partition(|&index| card.operands[index].is_table());
+    let offers = Vec::from_iter(tiled.into_iter().map(|operand| socket.offer(operand, Acquisition::EachStep)));
+    let loaders = Vec::from_iter(tables.into_iter().map(|table| tables::load(socket, table)));
     let purpose = "Sweeps the tiles of the inputs, and gives the kernel the neighbourhood of each group of elements.";
     let reader = Module::new("window_reader", purpose);
     let Reader { acquire, lead, mut ports, groups, mut row_ends, stalls } =
-        reader.describe(|| read(reader, socket, &geometry, &offers));
+        reader.describe(|| read(reader, socket, &geometry, &offers, &loaders));
 
     let (beats, results) = kernel(&geometry, &groups);
     let mut latency = results.latency();
@@ -77,7 +84,8 @@ pub(crate) fn attach_to_groups(
                 gearbox::write(&format!("{}_gearbox", operand.name), &geometry, output, &beats, result);
             port.as_ports(&operand.name);
             ports.push(port);
-            let row_end = beats.with(()).filter(|()| beats.data.ends_row & beats.data.row_yields);
+            let row_end =
+                beats.with(()).filter(|()| beats.data.ends_row & is_in_row(card, &geometry, output, &beats.data));
             row_ends.push(row_end.align(&format!("{}_row_end", operand.name), written).valid);
             latency = latency.max(written);
         }
@@ -91,6 +99,12 @@ pub(crate) fn attach_to_groups(
         state.lacks_input = state.lacks_input | (state.is_working & lacks_input);
         state.lacks_output = state.lacks_output | (state.is_working & lacks_output);
         state.is_working = state.is_working & !lacks_input & !lacks_output;
+    }
+    for tables::Loader { operand, port, is_done, cycles, .. } in loaders {
+        kernel.ports.insert(operand, port);
+        kernel.holds.insert(operand, is_done);
+        kernel.state.lacks_input = kernel.state.lacks_input | !is_done;
+        kernel.costs.tables.push((operand, cycles));
     }
     kernel
 }
@@ -108,21 +122,24 @@ struct Reader {
     stalls: Option<Stalls>,
 }
 
-fn read(module: Module, socket: &Socket, geometry: &Geometry, offers: &[Offer]) -> Reader {
+fn read(module: Module, socket: &Socket, geometry: &Geometry, offers: &[Offer], loaders: &[tables::Loader]) -> Reader {
     let card = socket.job.card;
     let (origin, sizes) = offers[0].axes.iter().map(|axis| (axis.origin, axis.size)).unzip();
-    let Swept { acquire, beats } =
-        sweep(geometry, all(offers.iter().map(|offer| offer.available)), origin, sizes, Vec::new());
+    let has_all = all(offers.iter().map(|offer| offer.available).chain(loaders.iter().map(|loader| loader.is_done)));
+    let Swept { acquire, beats } = sweep(geometry, has_all, origin, sizes, Vec::new());
     let (beats, stalls) = if card.sweeps_strips {
-        let (beats, stalls) = wait_for_rows(beats, socket);
+        let (beats, stalls) = wait_for_rows(beats, socket, geometry);
         (beats, Some(stalls))
     } else {
         (beats.into_flow(), None)
     };
     let lead = beats.latency();
-    let row_end = beats.with(()).filter(|()| beats.data.ends_row).delay("row_end", REQUEST_LATENCY).valid;
+    let row_ends = Vec::from_iter(card.tiled_operands(Direction::Input).map(|(input, operand)| {
+        let row_end = beats.with(()).filter(|()| beats.data.ends_row & is_in_row(card, geometry, input, &beats.data));
+        row_end.delay(&format!("{}_row_end", operand.name), REQUEST_LATENCY).valid
+    }));
 
-    let inputs = Vec::from_iter(card.operands_going(Direction::Input).map(|(input, operand)| {
+    let inputs = Vec::from_iter(card.tiled_operands(Direction::Input).map(|(input, operand)| {
         let module = Module::new(
             &format!("{}_input", operand.name),
             "Reads one input's tile, and keeps the rows and groups that later windows need.",
@@ -139,8 +156,9 @@ fn read(module: Module, socket: &Socket, geometry: &Geometry, offers: &[Offer]) 
         .map(|(module, _, groups)| module.describe(|| groups.clone().align("group", beats.latency()).data));
     let (of_inputs, (input_modules, ports)) =
         (of_inputs.collect(), inputs.iter().map(|&(module, port, _)| (module, port)).unzip());
-    let groups = Groups { beats, of_inputs, module, input_modules };
-    Reader { acquire, lead, ports, groups, row_ends: vec![row_end; inputs.len()], stalls }
+    let tables = loaders.iter().map(|loader| loader.entries.clone()).collect();
+    let groups = Groups { beats, of_inputs, tables, module, input_modules };
+    Reader { acquire, lead, ports, groups, row_ends, stalls }
 }
 
 /// Also returns the beats, in step with the windows that they complete.
@@ -166,13 +184,10 @@ fn windows(card: &Card, geometry: &Geometry, groups: &Groups) -> (Flow<Beat>, Fl
     (beats, windows)
 }
 
-/// The ports of a kernel of the user's, which answers `latency` cycles later.
-pub(crate) fn connect(pins: &KernelPins, card: &Card, windows: Flow<Windows>, latency: u32) -> Flow<Vec<Signal>> {
-    let Windows { lanes, position, inputs } = &windows.data;
+/// The ports of a module of the user's, which has so many `outputs`. Returns their results.
+pub(crate) fn connect(pins: &KernelPins, Windows { lanes, position, inputs }: &Windows, outputs: usize) -> Vec<Signal> {
     pins.send(Role::WindowValid, *lanes);
     position.iter().enumerate().for_each(|(axis, &position)| pins.send(Role::Position(axis), position));
     inputs.values().enumerate().for_each(|(input, &window)| pins.send(Role::Operand(input, Pin::Window), window));
-    let results =
-        card.operands_going(Direction::Output).map(|(output, _)| pins.require(Role::Operand(output, Pin::Result)));
-    windows.with(()).delay("in_kernel", latency).with(results.collect())
+    (inputs.len()..inputs.len() + outputs).map(|output| pins.require(Role::Operand(output, Pin::Result))).collect()
 }

@@ -3,7 +3,7 @@
 use tilewright_model::{Halo, bits_for};
 use tilewright_rtl::{Flow, Ram, RamStyle, Signal, bundle, concat};
 
-use crate::socket::groups::{Beat, Geometry};
+use crate::socket::groups::{Beat, Cadence, Geometry};
 
 bundle! {
     /// The same group of each row that has been gathered so far.
@@ -13,29 +13,42 @@ bundle! {
     }
 }
 
+/// The slices of one outer axis that are kept.
+#[derive(Clone, Copy)]
+pub(crate) struct Slices {
+    pub axis: usize,
+    /// Those before the latest.
+    pub count: u32,
+    /// The iterations that bring a new one.
+    pub cadence: Cadence,
+    /// The slices are read in the other iterations too, so the latest must be kept as well.
+    pub is_held: bool,
+}
+
 /// Returns the windows: their rows, y fastest, each of `lanes` elements and their halo.
 /// Every input of a sweep takes equally long, whatever its own halo.
 pub(super) fn gather(geometry: &Geometry, input: usize, halo: Halo, group: Signal, beats: &Flow<Beat>) -> Flow<Signal> {
-    let outer =
-        (1..geometry.warm_up.len()).filter(|&axis| geometry.warm_up[axis] > 0).map(|axis| (axis, halo.total(axis)));
+    let cadences = &geometry.tracks[input].cadences;
+    let slices = |axis: usize| Slices { axis, count: halo.total(axis), cadence: cadences[axis], is_held: false };
+    let outer = (1..geometry.warm_up.len()).filter(|&axis| geometry.warm_up[axis] > 0).map(slices);
     let row_bits = 8 * geometry.tracks[input].item_bytes * (geometry.lanes + halo.total(0));
     let rows = history(geometry, outer, geometry.warm_up[0], group, beats);
     rows.map(|rows| concat(rows.iter().map(|row| row.bits(0..row_bits))).named("window"))
 }
 
 /// Returns the latest group and so many `groups` before it, for the latest row and for those before it, y fastest.
-/// `outer` has the axes on which slices are kept, and how many. The oldest comes first, and lies lowest.
+/// The oldest comes first, and lies lowest.
 pub(crate) fn history(
     geometry: &Geometry,
-    outer: impl DoubleEndedIterator<Item = (usize, u32)>,
+    outer: impl DoubleEndedIterator<Item = Slices>,
     groups: u32,
     group: Signal,
     beats: &Flow<Beat>,
 ) -> Flow<Vec<Signal>> {
     let mut columns = beats.clone().filter(|beat| beat.is_last_beat).map(|beat| Column { beat, groups: group });
-    for (axis, count) in outer.rev() {
-        let (name, bits) = (format!("line{axis}"), columns.data.groups.width());
-        columns = line_buffer(geometry, &name, axis, count, columns).map(|Column { beat, groups: ages }| {
+    for slices in outer.rev() {
+        let bits = columns.data.groups.width();
+        columns = line_buffer(geometry, slices, columns).map(|Column { beat, groups: ages }| {
             // This axis is faster than those before it, so each of their rows gets all its ages together.
             let row =
                 |row: u32| ages.chunks(bits).map(move |age| age.bits(row * group.width()..(row + 1) * group.width()));
@@ -49,8 +62,14 @@ pub(crate) fn history(
     columns.with(()).stage("window").with(rows)
 }
 
-/// Puts below each column what it was at this place in each of the last `count` iterations of `axis`, oldest first.
-fn line_buffer(geometry: &Geometry, name: &str, axis: usize, count: u32, columns: Flow<Column>) -> Flow<Column> {
+/// Puts below each column what it was at this place in each of the slices before, oldest first.
+fn line_buffer(
+    geometry: &Geometry,
+    Slices { axis, count, cadence, is_held }: Slices,
+    columns: Flow<Column>,
+) -> Flow<Column> {
+    let (name, count) = (&format!("line{axis}"), count + u32::from(is_held));
+    let is_new = |columns: &Flow<Column>| cadence.is_due(columns.data.beat.phases[axis]);
     let stage = |what: &str| format!("{name}_{what}");
     let depth: u64 = (0..axis).map(|inner| u64::from(geometry.iterations(inner))).product();
     let place = (0..axis).rev().fold(Signal::zero(bits_for(depth - 1)), |place, inner| {
@@ -68,8 +87,8 @@ fn line_buffer(geometry: &Geometry, name: &str, axis: usize, count: u32, columns
     // A deep RAM's output is too late for its own input. Where a place comes round no sooner, it is written a cycle later.
     let least_beats: u32 = geometry.warm_up[..axis].iter().map(|&warm_up| warm_up + 1).product();
     let (write_lanes, write_address, written) = match least_beats {
-        ..=2 => (writes.valid, write_address, ages),
-        _ => (columns.valid, write_address.delayed(&stage("late_address")), columns.data.groups),
+        ..=2 => (writes.valid & is_new(&writes), write_address, ages),
+        _ => (columns.valid & is_new(&columns), write_address.delayed(&stage("late_address")), columns.data.groups),
     };
     let ram = Ram {
         depth,
@@ -82,5 +101,10 @@ fn line_buffer(geometry: &Geometry, name: &str, axis: usize, count: u32, columns
         scramble: Signal::low(),
     };
     older.drive(ram.build(name, "A line buffer: the rows, or planes, that came before the one being read."));
-    columns
+    if !is_held {
+        return columns;
+    }
+    let (ages, is_new) = (columns.data.groups, is_new(&columns).named(&stage("is_new")));
+    let latest = is_new.mux(ages.above_bit(newest.width()), ages.resize(older.width())).named(&stage("latest"));
+    columns.map(|column| Column { groups: latest, ..column })
 }
