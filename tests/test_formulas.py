@@ -5,6 +5,7 @@ import itertools
 import math
 import os
 import random
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,14 +13,14 @@ import pytest
 
 from conftest import refusal
 
-PROGRAMS = int(os.environ.get("FORMULA_PROGRAMS", "4"))
+PROGRAMS = int(os.environ.get("FORMULA_PROGRAMS", "6"))
 PADDINGS = ["constant", "edge", "reflect"]
 
 
 class Tensor:
     """An array of Python's own integers, which is read as `numpy.pad` would pad it."""
 
-    REACH = 4
+    REACH = 8
 
     def __init__(self, array, rank, padding, value):
         widths = [(self.REACH, self.REACH)] * rank + [(0, 0)] * (array.ndim - rank)
@@ -35,16 +36,17 @@ class Tensor:
         return found if isinstance(found, int) else list(found)
 
 
-def evaluate(text, axes, shape, names, border_of):
+def evaluate(text, axes, shape_of, names, border_of):
     """Runs each statement for every element. `names` has the inputs and the parameters."""
-    size = SimpleNamespace(**dict(zip(axes, shape, strict=True)))
-    names = names | {"size": size, "isqrt": math.isqrt, "clamp": lambda value, low, high: min(max(value, low), high)}
+    names = names | {"isqrt": math.isqrt, "clamp": lambda value, low, high: min(max(value, low), high)}
     for statement in ast.parse(text).body:
         (target,), formula = statement.targets, compile(ast.Expression(statement.value), "formulas", "eval")
         if isinstance(target, ast.Name):
             names[target.id] = eval(formula, names)
             continue
         indices = [index.id for index in getattr(target.slice, "elts", [target.slice])]
+        shape = shape_of(target.value.id)
+        names["size"] = SimpleNamespace(**dict(zip(axes, shape, strict=True)))
         sizes = [*shape, 2][: len(indices)]
         places = itertools.product(*map(range, sizes))
         values = np.array([eval(formula, names | dict(zip(indices, at, strict=True))) for at in places], object)
@@ -62,17 +64,28 @@ class RandomProgram:
         self.axes = [["y", "x"], ["y", "x"], ["z", "y", "x"], ["x"]][seed % 4]
         self.channels = {"a": 0, "b": 2}
         self.borders = {name: (rng.choice(PADDINGS), rng.randrange(100)) for name in ["a", "b", "s", "t", "u"]}
-        self.borders |= {"wide": self.borders["a"], "byte": self.borders["a"]}
+        self.borders |= dict.fromkeys(["wide", "byte", "spread"], self.borders["a"])
+        # For each tensor and axis, the elements of `a` for one of its own. In one program of three, they are all 1.
+        ladders = [rng.choice([[1, 2], [1, 2], [1, 3], [1, 2, 4], [1]]) if seed % 3 else [1] for _ in self.axes]
+        self.periods = {name: [rng.choice(ladder) for ladder in ladders] for name in self.borders}
+        self.periods |= {"a": [1] * len(ladders), "spread": [1] * len(ladders)}
         self.operators = list(self.FORMS)
         rng.shuffle(self.operators)
         at = ", ".join(self.axes)
         lines = [f"table = {[rng.randint(-300, 300) for _ in range(rng.choice([5, 70]))]}"]
         for name, indices, channels in [("s", at, 0), ("t", at, 2), ("u", f"{at}, c", 2)]:
-            value = {"s": "{}", "t": "({}, {})", "u": f"t[{at}, c] + {{}}"}[name]
+            self.stage = name
+            value = {"s": "{} + A", "t": "({}, {} - A)", "u": self.read("t", "c") + " + {} + A"}[name]
+            value = value.replace("A", self.read("a"))
             lines.append(f"{name}[{indices}] = " + value.format(self.bounded(), self.bounded()))
             self.channels[name] = channels
-        lines.append(f"wide[{at}] = ({self.term(2)}) + {self.read('s')} + {self.read('u')} + {self.read('a')} + p")
-        lines.append(f"byte[{at}] = ({self.term(2)} ^ {self.read('b')} ^ {self.read('u')} ^ q) & 255")
+        self.stage = "wide"
+        lines.append(f"wide[{at}] = ({self.term(2)}) + {' + '.join(map(self.read, 'sua'))} + p")
+        self.stage = "byte"
+        lines.append(f"byte[{at}] = ({self.term(2)} ^ {' ^ '.join(map(self.read, 'bua'))} ^ q) & 255")
+        # Nothing but its upsampling gives this a size.
+        self.stage = "spread"
+        lines.append(f"spread[{at}] = {self.read('s')} + loaded[2, -1]")
         self.text = "\n".join(lines)
 
     FORMS = (
@@ -82,14 +95,26 @@ class RandomProgram:
         *("{a} << 3", "{a} >> 2", "{a} if {b} > {k} else {c}", "{a} - {b} if {a} > {b} else 0", "{k} < {a} <= {b}"),
         *("abs({a})", "min({a}, {b})", "max({a}, {b}, {c})", "isqrt(abs({a}))", "clamp({a}, -{j}, {b})"),
         *("sorted([{a}, {b}, {c}])[1]", "table[{a} % len(table)]", "[{a}, {b}, {c}][{d} % 3 - 3]", "any([{a}, {b}])"),
+        *("loaded[{a} % 3, {b} % 40 - 20]", "loaded[1][{a} & 15]", "{a} * loaded[0, 7]"),
         "sum(w * v for w, v in zip([{k}, {j}, -{k}], [{a}, {b}, {c}]) if w)",
     )
 
-    def read(self, name):
+    def shape(self, name, extent):
+        if name == "spread":
+            return [size * period for size, period in zip(self.shape("s", extent), self.periods["s"], strict=True)]
+        return [-(-int(size) // period) for size, period in zip(extent, self.periods[name], strict=True)]
+
+    def index(self, axis, own, other):
         reach = 1 if len(self.axes) == 3 else 3
-        indices = [f"{axis} + {self.rng.choice([0, 1, -1, self.rng.randint(-reach, reach)])}" for axis in self.axes]
-        channel = [str(self.rng.randrange(2))] if self.channels[name] else []
-        return f"{name}[{', '.join(indices + channel)}]"
+        i, j = (self.rng.choice([0, 1, -1, self.rng.randint(-reach, reach)]) for _ in range(2))
+        if own != other:
+            return f"{own // other} * {axis} + {i}" if own > other else f"({axis} + {i}) // {other // own} + {j}"
+        return self.rng.choice([f"{axis} + {i}"] * 12 + [f"{axis} ^ 1", f"{axis} // 2 * 2 + {i}"])
+
+    def read(self, name, channel=None):
+        indices = map(self.index, self.axes, self.periods[self.stage], self.periods[name])
+        channel = [channel or str(self.rng.randrange(2))] if channel or self.channels[name] else []
+        return f"{name}[{', '.join([*indices, *channel])}]"
 
     def term(self, depth):
         rng = self.rng
@@ -117,7 +142,8 @@ class RandomProgram:
             tiling.{tiling}
             input.a = {{ element = 'u8', {border["a"]} }}
             input.b = {{ element = 'i16', channels = 2, {border["b"]} }}
-            output = {{ wide.element = 'i64', byte.element = 'u8' }}
+            input.loaded = {{ element = 'i16', shape = [3, 20] }}
+            output = {{ wide.element = 'i64', byte.element = 'u8', spread.element = 'i32' }}
             param = {{ p.type = 'i8', q.type = 'u8' }}
             stage = {{ s = {{ {border["s"]} }}, t = {{ {border["t"]} }}, u = {{ {border["u"]} }} }}
             kernel = {{ lanes = {rng.choice([1, 2, 3, 4])}, formulas_file = 'formulas.py' }}"""
@@ -129,14 +155,21 @@ def test_a_random_program_gives_what_python_does(seed, project):
     project.write("design.toml", program.design())
     project.write("formulas.py", program.text)
     rank = len(program.axes)
-    for shape in [[1] * rank, [2] * rank, *rng.integers(1, [4, 4, 9][-rank:], (2, rank)), [5, 7, 29][-rank:]]:
+    outputs = ["wide", "byte", "spread"]
+    for shape in [[1] * rank, [2] * rank, *rng.integers(1, [6, 8, 12][-rank:], (2, rank)), [5, 11, 29][-rank:]]:
         # Small numbers make comparisons come out equal.
         small = rng.random() < 0.4
         a = rng.integers(0, 3 if small else 256, shape, np.uint8)
-        b = rng.integers(*((-2, 3) if small else (-32768, 32768)), [*shape, 2], np.int16)
+        b = rng.integers(*((-2, 3) if small else (-32768, 32768)), [*program.shape("b", shape), 2], np.int16)
+        loaded = rng.integers(-32768, 32768, (3, 20), np.int16)
         p, q = int(rng.integers(-128, 128)), int(rng.integers(256))
-        flags = ["--memory=hostile", f"--param=p={p}", f"--param=q={q}", "--out=wide=wide.npy", "--out=byte=byte.npy"]
-        for name, array in [("a", a), ("b", b)]:
+        flags = [
+            "--memory=hostile",
+            f"--param=p={p}",
+            f"--param=q={q}",
+            *(f"--out={name}={name}.npy" for name in outputs),
+        ]
+        for name, array in [("a", a), ("b", b), ("loaded", loaded)]:
             np.save(project.folder / name, array)
             flags.append(f"--in={name}={name}.npy")
         if "axes" in (project.folder / "design.toml").read_text() and rng.random() < 0.6:
@@ -145,8 +178,9 @@ def test_a_random_program_gives_what_python_does(seed, project):
         assert done.returncode == 0, done.stderr
 
         inputs = {name: Tensor(array, rank, *program.borders[name]) for name, array in [("a", a), ("b", b)]}
-        names = evaluate(program.text, program.axes, list(map(int, shape)), inputs | {"p": p, "q": q}, program.borders)
-        for name in ["wide", "byte"]:
+        inputs |= {"p": p, "q": q, "loaded": loaded.astype(object)}
+        names = evaluate(program.text, program.axes, partial(program.shape, extent=shape), inputs, program.borders)
+        for name in outputs:
             assert np.load(project.folder / f"{name}.npy").tolist() == names[name].array.tolist(), (name, shape)
 
 
@@ -186,6 +220,10 @@ def test_a_stage_can_be_looked_at(project, image):
         ("lanes = 2", "latency = 2", "kernel.latency: a kernel with formulas takes no latency"),
         ("lanes = 2", "formulas_file = 'f.py'", "give one of the two"),
         ("[kernel]", "stage.gy.padding = 'edge'\n[kernel]", "no formula defines a stage `gy`"),
+        ("[kernel]", "input.more = { element = 'u8', shape = [4] }\n[kernel]", "input.more: it would have no effect"),
+        ("[kernel]", "input.more = { element = 'u8', shape = [0] }\n[kernel]", "1 to 65536 entries"),
+        ("[kernel]", "output.more = { element = 'u8', shape = [4] }\n[kernel]", "a table, which is an input"),
+        ('padding = "reflect"', "scale.x = 2", "input.src.scale: it follows from the formulas"),
         ("[kernel]", "input.more.element = 'u8'\n[kernel]", "input.more: it would have no effect"),
     ],
 )
