@@ -39,6 +39,7 @@ pub(super) struct Engine<'a> {
     tiles: Vec<Handovers>,
     /// The steps that the kernel has yet to take.
     steps: VecDeque<Step<'a>>,
+    knows_all_steps: bool,
     /// The direction that has the bus, where they take turns.
     turn: Direction,
     /// When the kernel finished its latest step, and the cycles that the steps which were skipped add.
@@ -63,6 +64,7 @@ impl<'a> Engine<'a> {
             },
             tiles: vec![Handovers::default(); setup.card.operands.len()],
             steps: VecDeque::new(),
+            knows_all_steps: false,
             turn: Direction::Input,
             finished: 0,
             skipped_cycles: 0,
@@ -81,6 +83,7 @@ impl<'a> Engine<'a> {
 
     /// What the steps that it was given stand for, from the start command to the interrupt.
     pub fn finish(mut self) -> Prediction {
+        self.knows_all_steps = true;
         while self.advance() {}
         debug_assert!(self.steps.is_empty() && self.exporter.walker.transfer(0).is_none(), "the models are deadlocked");
         let last_event = self.finished.max(self.exporter.finished());
@@ -123,7 +126,9 @@ impl<'a> Engine<'a> {
             memory.read(&mut importer.channel);
         }
         // It stops short of the last row that it knows, since that may take a word of the next.
-        while importer.realign(&mut self.tiles, &self.exporter).is_some() && importer.walker.transfer(1).is_some() {}
+        while (self.knows_all_steps || importer.walker.transfer(1).is_some())
+            && importer.realign(&mut self.tiles, &self.exporter).is_some()
+        {}
     }
 
     fn compute(&mut self) {
