@@ -28,6 +28,10 @@ impl Builder {
 
     /// The lesser and the greater, which share one comparison.
     pub fn ordered(&mut self, a: Id, b: Id) -> Result<[Id; 2], Mistake> {
+        // Either will do at a tie, and `255 < a` takes no carry chain.
+        if self.value(b).is_some_and(|bound| bound % 2 == 1) && self.value(a).is_none() {
+            return self.ordered(b, a);
+        }
         let (is_less, of_a, of_b) = (self.less(a, b)?, self.range(a), self.range(b));
         let lesser = self.choice_within(is_less, a, b, of_a.combine(of_b, i128::min))?;
         Ok([lesser, self.choice_within(is_less, b, a, of_a.combine(of_b, i128::max))?])

@@ -18,9 +18,7 @@ const LUT: u32 = 900;
 const FAN_OUT: u32 = 600;
 const CARRY_START: u32 = 1300;
 const CARRY_BIT: u32 = 30;
-/// A multiplier lies far from the logic, so it has a cycle to itself.
-const MULTIPLIER: u32 = CYCLE;
-/// The widest operand of one, with its sign.
+/// The widest operand of a multiplier, with its sign.
 pub(super) const MULTIPLIER_BITS: u32 = 18;
 /// The address of a table that one level of logic reads.
 pub(super) const TABLE_BITS: u32 = 6;
@@ -231,7 +229,8 @@ impl Cells {
             Cell::Previous(_) => 0,
             Cell::Constant(_) | Cell::Bits(..) | Cell::Append(..) => 0,
             Cell::Add(..) | Cell::Subtract(..) | Cell::Less(..) => CARRY_START + CARRY_BIT * widest,
-            Cell::Multiply(..) => MULTIPLIER,
+            // A multiplier lies far from the logic. So it has a cycle to itself, and so has the way there and the way back.
+            Cell::Multiply(..) => return Arrival { cycle: self.registered(operands) + 2, picoseconds: CYCLE },
             Cell::Bitwise(..) => LUT,
             Cell::Equal(..) => LUT * (2 * widest).ilog(4).max(1),
             Cell::Choose(..) => LUT + if widest > 1 { FAN_OUT } else { 0 },
@@ -277,9 +276,10 @@ impl Cells {
             },
             Cell::Multiply(a, b) => {
                 let [a, b] = [a, b].map(|&value| {
-                    self.signal(value, cycle, self.range(value).hull(Range::only(-1)).bits()).as_signed()
+                    self.signal(value, cycle - 1, self.range(value).hull(Range::only(-1)).bits()).as_signed()
                 });
-                a.product(b).named(&format!("whole_product{}", self.wires.len())).resize(bits).as_unsigned()
+                let product = a.product(b).named(&format!("whole_product{}", self.wires.len()));
+                product.resize(bits).as_unsigned().delayed(&format!("product{}", self.wires.len()))
             }
             Cell::Equal(a, b) | Cell::Less(a, b) => {
                 let common = self.range(*a).hull(self.range(*b));

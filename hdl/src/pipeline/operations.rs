@@ -34,13 +34,9 @@ impl Lane<'_> {
             Op::ShiftLeft(a, b) => barrel_shift(cells, of(a), of(b), Cells::shift_left, self.graph[id].range),
             Op::ShiftRight(a, b) => barrel_shift(cells, of(a), of(b), Cells::shift_right, self.graph[id].range),
             Op::Bitwise(operator, a, b) => bitwise(cells, *operator, of(a), of(b)),
-            Op::Less(a, b) if cells.range(of(b)) == Range::only(0) => cells.is_negative(of(a)),
-            Op::Less(a, b) => cells.build(Cell::Less(of(a), of(b))),
+            Op::Less(a, b) => less(cells, of(a), of(b)),
             Op::Equal(a, b) => cells.build(Cell::Equal(of(a), of(b))),
-            Op::Not(a) => {
-                let one = cells.constant(1);
-                cells.build(Cell::Bitwise(Bitwise::Xor, of(a), one))
-            }
+            Op::Not(a) => not(cells, of(a)),
             Op::Choice(condition, a, b) => cells.choose(of(condition), of(a), of(b)),
             Op::SquareRoot(a) => cells.square_root(of(a)),
             Op::Lookup(entries, index) => look_up(cells, entries, of(index)),
@@ -62,6 +58,25 @@ impl Lane<'_> {
         }
         let constant = vec![(cells.constant(sum.constant), 1)];
         cells.sum_by_columns(columns.into_values().chain([constant]))
+    }
+}
+
+fn not(cells: &mut Cells, a: Value) -> Value {
+    let one = cells.constant(1);
+    cells.build(Cell::Bitwise(Bitwise::Xor, a, one))
+}
+
+/// The bounds of most clamps need only the sign, or the upper bits.
+fn less(cells: &mut Cells, a: Value, b: Value) -> Value {
+    let (of_a, of_b) = (cells.range(a), cells.range(b));
+    match of_a.value().and_then(|bound| u128::try_from(bound + 1).ok()) {
+        _ if of_b == Range::only(0) => cells.is_negative(a),
+        Some(power) if power.is_power_of_two() && !of_b.is_signed() => {
+            let (upper, zero) = (cells.shift_right(b, power.ilog2()), cells.constant(0));
+            let fits = cells.build(Cell::Equal(upper, zero));
+            not(cells, fits)
+        }
+        _ => cells.build(Cell::Less(a, b)),
     }
 }
 
