@@ -201,6 +201,8 @@ fn capacity(card: &Card, operand: &Operand, own: usize) -> u64 {
 fn axis_bits(card: &Card, axis: usize, field: AxisField) -> u32 {
     match field {
         AxisField::LastTile if card.axes[axis].is_whole => 0,
+        // Formulas must tell a place just before the largest tensor from one at its end.
+        AxisField::Origin if card.has_formulas() => (card.size_bits + 1).min(32),
         AxisField::LastTile | AxisField::Origin => card.size_bits,
         AxisField::LastPosition if card.has_formulas() => card.size_bits,
         AxisField::LastPosition | AxisField::LastPhase => bits_for(u64::from(card.phases(axis)) - 1),
