@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("kernel", ["window", "memory", "stream", "hls", "rust-hdl"])
+@pytest.mark.parametrize("kernel", ["formulas", "window", "memory", "stream", "hls", "rust-hdl"])
 def test_a_new_accelerator_passes_its_own_test(tilewright, tmp_path, kernel):
     folder = tmp_path / "My 1st accelerator"
     assert tilewright("new", folder, "--kernel", kernel)["name"] == "my_1st_accelerator"
@@ -29,7 +29,7 @@ def test_a_new_accelerator_passes_its_own_test(tilewright, tmp_path, kernel):
 
 
 def test_nothing_is_overwritten(tilewright, tmp_path):
-    (tmp_path / "kernel.v").write_text("precious")
+    (tmp_path / "reference.py").write_text("precious")
     with pytest.raises(subprocess.CalledProcessError):
         tilewright("new", tmp_path)
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kernel.v", "precious")]
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("reference.py", "precious")]

@@ -15,12 +15,14 @@ pub struct Arguments {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// The kind of kernel to start from
-    #[arg(long, default_value = "window")]
+    #[arg(long, default_value = "formulas")]
     kernel: Template,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Template {
+    /// What the kernel computes, in a few lines of Python
+    Formulas,
     /// Verilog that sees each pixel's neighbours
     Window,
     /// Verilog that addresses its tiles
@@ -43,6 +45,7 @@ macro_rules! files {
 impl Template {
     fn files(self) -> Vec<(&'static str, &'static str)> {
         let own = match self {
+            Self::Formulas => files!["design.toml" from "formulas.toml", "reference.py" from "maximum.py"],
             Self::Window => {
                 files!["design.toml" from "window.toml", "kernel.v" from "window.v", "reference.py" from "maximum.py"]
             }
