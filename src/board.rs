@@ -9,6 +9,7 @@ use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Deserializer, Serialize};
 use tilewright_design::{BoardBus, Design};
 use tilewright_eda::Area;
+use tilewright_hdl::costs::Logic;
 use tilewright_sim::Profile;
 use toml::{Table, Value};
 
@@ -16,6 +17,8 @@ static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/constraints");
 const FILE: &str = "board.toml";
 /// What Yosys counts in a LiteX system around the engine.
 const LITEX_BLOCK_RAMS: u64 = 2;
+/// About what an engine with block buffers takes.
+const ENGINE_LUTS: u64 = 8000;
 
 pub struct Board {
     pub path: PathBuf,
@@ -122,6 +125,11 @@ impl Board {
     /// Those that its system leaves to the engine and the kernel.
     pub fn free_block_rams(&self) -> u64 {
         self.facts.capacity.bram.saturating_sub(if self.facts.litex.is_some() { LITEX_BLOCK_RAMS } else { 0 })
+    }
+
+    /// What an engine leaves of it to formulas.
+    pub fn free_logic(&self) -> Logic {
+        Logic { luts: self.facts.capacity.lut.saturating_sub(ENGINE_LUTS), multipliers: self.facts.capacity.dsp }
     }
 
     /// Returns the board's table on top of that of the built-in board that it is `like`.

@@ -6,6 +6,7 @@ use anyhow::Result;
 use tilewright_design::{Design, Kernel};
 use tilewright_explore::predict::block_rams;
 use tilewright_explore::tune::{BlockSize, first_within, smaller_designs};
+use tilewright_hdl::costs::Logic;
 use tilewright_model::Card;
 use tilewright_sim::{Options, Profile};
 
@@ -27,6 +28,8 @@ pub struct Target {
     pub memory: Profile,
     /// The block RAMs that the board leaves to the engine and the kernel.
     pub block_rams: Option<u64>,
+    /// The logic that it leaves to formulas.
+    pub logic: Option<Logic>,
     /// What the board has changed, as lines to show.
     pub notes: Vec<String>,
     pub is_shrunk: bool,
@@ -37,7 +40,7 @@ impl TargetArguments {
         let Some(board) = self.board.as_deref().map(Board::load).transpose()? else {
             let design = self.memory.into_iter().fold(design, |design, memory| memory.suit(design));
             let memory = self.memory.unwrap_or(Options::default().memory);
-            return Ok(Target { design, memory, block_rams: None, notes: Vec::new(), is_shrunk: false });
+            return Ok(Target { design, memory, block_rams: None, logic: None, notes: Vec::new(), is_shrunk: false });
         };
         let (memory, budget) = (self.memory.unwrap_or(board.memory()), board.free_block_rams());
         let choices = Choices::on(&board, design, memory)?;
@@ -52,7 +55,14 @@ impl TargetArguments {
             if self.memory.is_some() { String::new() } else { format!("; {memory} stands in for its memory") };
         let notes =
             [format!("On {title}, at {} MHz{stand_in}.", design.bus.clock_mhz)].into_iter().chain(choices.note());
-        Ok(Target { memory, block_rams: Some(budget), notes: notes.collect(), is_shrunk: choices.is_shrunk(), design })
+        Ok(Target {
+            memory,
+            block_rams: Some(budget),
+            logic: Some(board.free_logic()),
+            notes: notes.collect(),
+            is_shrunk: choices.is_shrunk(),
+            design,
+        })
     }
 }
 

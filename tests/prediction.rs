@@ -76,6 +76,37 @@ fn each_kind_of_kernel_is_predicted() {
 }
 
 #[test]
+fn formulas_with_strides_upsampling_and_tables_are_predicted() {
+    for name in ["pyramid/design", "nv12/design", "camera/design"] {
+        for extent in [[701, 301], [21, 3001]] {
+            assert_predicts_on(&[Profile::Near, Profile::Pcie], &example(name), extent.into(), |job| job);
+        }
+    }
+    let tiled = "tiling.tile = { x = 20, y = 6 }\ninput.coarse.element = 'u8'\ninput.curve = { element = 'u8', shape = [256] }
+        output.fine.element = 'u8'\nkernel = { lanes = 4, formulas = 'fine[y, x] = curve[coarse[(y + 1) // 2, x // 2]]' }";
+    assert_predicts(&design(tiled), [150, 100].into(), |job| job);
+}
+
+#[test]
+fn tuning_finds_the_fewest_lanes_that_keep_up_or_the_most_that_fit() {
+    let (design, extent) = (example("unsharp/design"), Shape::new([640, 480]));
+    let (predictor, job) =
+        (predictor(&design, Profile::Ddr), Header::job(&design.card, &headers(&design, extent)).unwrap());
+    let mut space = Space { sizes: Vec::from(design.card.tile().map(|size| vec![size])), ..Space::of(&design, extent) };
+    assert_eq!(space.lanes, [1, 2, 4, 8]);
+    space.lanes.push(16);
+    let best = space.search(&predictor, &job, 100).unwrap()[0];
+    assert_eq!((best.tiling.lanes, best.logic.multipliers), (Some(8), 8));
+
+    space.most_logic.multipliers = 3;
+    let best = space.search(&predictor, &job, 100).unwrap()[0].tiling;
+    let text = std::fs::read_to_string(in_project("examples/unsharp/design.toml")).unwrap();
+    let written: Design = best.written_into(&text, &design.card).unwrap().parse().unwrap();
+    assert_eq!((best.lanes, &written), (Some(2), &design.with_tiling(best).unwrap()));
+    assert_ne!(written.card.kernel_hash, design.card.kernel_hash);
+}
+
+#[test]
 fn each_scheme_is_predicted_with_narrow_tiles_and_regions() {
     for scheme in Scheme::ALL {
         assert_predicts(&raw_copy(scheme.name()), [90, 50, 9].into(), |job| job.tile([3, 20, 2]));
@@ -222,7 +253,12 @@ fn a_tiling_that_changes_the_result_is_not_confirmed() {
     );
     let (headers, space) = (
         headers(&design, [64].into()),
-        Space { sizes: vec![vec![8, 16]], schemes: vec![Scheme::Double], varies_block: false },
+        Space {
+            sizes: vec![vec![8, 16]],
+            schemes: vec![Scheme::Double],
+            varies_block: false,
+            ..Space::of(&design, Shape::default())
+        },
     );
     let job = Header::job(&design.card, &headers).unwrap();
     let candidates = space.search(&predictor(&design, Profile::Near), &job, u64::MAX).unwrap();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::kernels::{EXAMPLES, label};
+use crate::kernels::{EXAMPLES, FORMULAS, label};
 use crate::support::{in_project, json_of, number, table, tilewright};
 
 /// A name, and the change to `benches/engine.toml`.
@@ -22,8 +22,8 @@ const CONFIGURATIONS: [(&str, &str, &str); 9] = [
     ("512-bit bus", "data_width = 64", "data_width = 512"),
 ];
 
-/// Only these are placed and routed, which takes minutes each.
-const ROUTED: [&str; 4] = ["`engine.toml`", "simplex", "256-bit bus", "512-bit bus"];
+/// Of those and of the formulas, only these are placed and routed, which takes minutes each.
+const ROUTED: [&str; 7] = ["`engine.toml`", "simplex", "256-bit bus", "512-bit bus", "`harris`", "`canny`", "`camera`"];
 const ECP5: &str = "--part=ecp5-85f";
 
 fn row(name: &str, design: &Path, flags: &[&str]) -> Result<String> {
@@ -41,8 +41,9 @@ pub fn designs_for_ecp5(folder: &Path) -> Result<Vec<(String, PathBuf, bool)>> {
         fs::write(&path, engine.replacen(from, to, 1))?;
         designs.push((name.to_owned(), path, ROUTED.contains(&name)));
     }
-    designs
-        .extend(EXAMPLES.map(|(example, ..)| (label(example), in_project(&format!("examples/{example}.toml")), true)));
+    let example = |name: &str, is_routed| (label(name), in_project(&format!("examples/{name}.toml")), is_routed);
+    designs.extend(EXAMPLES.map(|(name, ..)| example(name, true)));
+    designs.extend(FORMULAS.map(|(name, ..)| example(name, ROUTED.contains(&label(name).as_str()))));
     Ok(designs)
 }
 

@@ -29,6 +29,18 @@ pub const EXAMPLES: [(&str, &[u32], &[u32]); 14] = [
     ("saxpy/design", &[100], &[1_000_000]),
 ];
 
+/// The same for those that are formulas.
+pub const FORMULAS: [(&str, &[u32], &[u32]); 8] = [
+    ("median/design", &[50, 30], &[1920, 1080]),
+    ("unsharp/design", &[50, 30], &[1920, 1080]),
+    ("harris/design", &[50, 30], &[1920, 1080]),
+    ("canny/design", &[50, 30], &[1920, 1080]),
+    ("pyramid/design", &[50, 30], &[1920, 1080]),
+    ("nv12/design", &[50, 30], &[1920, 1080]),
+    ("camera/design", &[50, 30], &[1920, 1080]),
+    ("heat3d/fused", &[10, 10, 10], &[160, 120, 100]),
+];
+
 pub fn load(example: &str) -> Result<Design> {
     Ok(Design::load(in_project(&format!("examples/{example}.toml")))?)
 }
@@ -37,11 +49,11 @@ pub fn label(example: &str) -> String {
     format!("`{}`", example.trim_end_matches("/design"))
 }
 
-fn shape(sizes: &[u32]) -> Shape {
+pub fn shape(sizes: &[u32]) -> Shape {
     Shape::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1))
 }
 
-fn written(sizes: &[u32]) -> String {
+pub fn written(sizes: &[u32]) -> String {
     Vec::from_iter(sizes.iter().map(u32::to_string)).join(" × ")
 }
 
@@ -94,7 +106,7 @@ pub fn kernels() -> Result<String> {
 
 pub fn command_and_library() -> Result<String> {
     let mut rows = Vec::new();
-    for (example, small, large) in EXAMPLES {
+    for (example, small, large) in EXAMPLES.into_iter().chain(FORMULAS) {
         let (design, folder) = (load(example)?, tempfile::tempdir()?);
         let device = open(&design, Profile::Ddr)?;
         let mut cells = vec![label(example)];

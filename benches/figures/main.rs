@@ -6,6 +6,7 @@ mod area;
 mod blocks;
 mod chart;
 mod driver;
+mod formulas;
 mod kernels;
 mod peers;
 mod prediction;
@@ -20,7 +21,7 @@ use support::in_project;
 
 type Measure = fn() -> Result<String>;
 
-const SECTIONS: [(&str, Measure); 16] = [
+const SECTIONS: [(&str, Measure); 21] = [
     ("peers", peers::against_the_peers),
     ("shapes", peers::other_shapes),
     ("litedram", peers::on_litedram),
@@ -29,6 +30,11 @@ const SECTIONS: [(&str, Measure); 16] = [
     ("schemes", wide::schemes),
     ("wide", wide::wide_buses_and_small_jobs),
     ("kernels", kernels::kernels),
+    ("formulas", formulas::examples),
+    ("fusion", formulas::fusion),
+    ("lanes", formulas::lanes),
+    ("aetherling", formulas::against_aetherling),
+    ("by-hand", formulas::against_hand_written),
     ("interfaces", kernels::command_and_library),
     ("simulator", simulator::simulator),
     ("noise", kernels::check_for_noise),

@@ -14,7 +14,7 @@ use tilewright_model::{Axis, Plan, Scheme};
 use tilewright_sim::{Array, Header, Options, Profile};
 
 use crate::area::designs_for_ecp5;
-use crate::kernels::{EXAMPLES, load};
+use crate::kernels::{EXAMPLES, FORMULAS, load};
 use crate::support::{arrays, in_project, json_of, median, number, open, run_job, table, tilewright};
 
 const STEADY_JOBS: usize = 200;
@@ -94,6 +94,7 @@ pub fn prediction() -> Result<String> {
     steady.push(dram.clone());
     let with_blocks = [dram, cross.clone(), load("gemm/design")?, load("threshold/design")?];
     let with_strips = [load("cross/design")?, load("heat3d/design")?];
+    let formulas: Vec<_> = FORMULAS.iter().map(|(example, ..)| load(example)).collect::<Result<_>>()?;
     let with_neither = [engine.clone().with_scheme(Scheme::Simplex)?, engine, without_blocks(&cross)?];
 
     let rng = &mut Rng::with_seed(std::env::var("SEED").map_or(Ok(SEED), |seed| seed.parse())?);
@@ -102,6 +103,7 @@ pub fn prediction() -> Result<String> {
         format!("LiteDRAM, blocks | {}", errors(&with_blocks, DRAM_JOBS, |_| Profile::LiteDram, rng)?),
         format!("LiteDRAM, strips | {}", errors(&with_strips, DRAM_JOBS, |_| Profile::LiteDram, rng)?),
         format!("LiteDRAM, `block = false` | {}", errors(&with_neither, DRAM_JOBS, |_| Profile::LiteDram, rng)?),
+        format!("Steady, formulas | {}", errors(&formulas, DRAM_JOBS, random_memory, rng)?),
     ];
     Ok(table("Memory | Jobs | Beats exact | Cycles within 1% | 3% | 10% | Worst | Median and longest time", rows))
 }
@@ -161,12 +163,18 @@ pub fn tuning() -> Result<String> {
     let space = |sizes: [&[u32]; 2], schemes: &[Scheme]| Space {
         sizes: sizes.map(Vec::from).into(),
         schemes: schemes.into(),
-        varies_block: true,
+        ..Space::of(&tiles, Shape::default())
     };
     let height = strips.card.tile()[1];
     let rows = [
         searches("Tiles on ddr", tiles.clone(), Profile::Ddr, space([&[32, 64, 128], &[4, 16]], &Scheme::ALL), 16)?,
-        searches("Tiles on LiteDRAM", tiles, Profile::LiteDram, space([&[32, 128], &[8]], &[Scheme::Simplex]), 32)?,
+        searches(
+            "Tiles on LiteDRAM",
+            tiles.clone(),
+            Profile::LiteDram,
+            space([&[32, 128], &[8]], &[Scheme::Simplex]),
+            32,
+        )?,
         searches(
             "Strips on LiteDRAM",
             strips,

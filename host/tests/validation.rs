@@ -9,7 +9,7 @@ use tilewright_host::{
     Wake,
 };
 use tilewright_model::registers::{Command, DESCRIPTION, Fault, MAGIC, Register, Status, VERSION};
-use tilewright_model::{Axis, Card, Direction, Format, KernelKind, Operand, OperandAxis, Padding, Param, Plan, Scheme};
+use tilewright_model::{Axis, Card, Direction, Format, KernelKind, Operand, OperandAxis, Param, Plan, Scheme};
 
 /// The description, and whether the last command was to abort.
 struct Described(Vec<u8>, AtomicBool);

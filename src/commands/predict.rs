@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use tilewright_explore::predict::{Memory, Predictor, kernel_cycles};
+use tilewright_hdl::costs::Logic;
 
 use super::Report;
 use crate::arguments::{DesignArguments, options};
@@ -60,6 +61,10 @@ pub fn predict(arguments: &Arguments) -> Result<Report> {
         format!("block RAMs  {block_rams} of 18 kbit"),
         format!("bottleneck  {bottleneck}"),
     ];
+    let Logic { luts, multipliers } = predictor.logic();
+    let logic = design.kernel.formulas().map(|kernel| {
+        format!("formulas    about {luts} LUTs and {multipliers} multipliers, for {} lanes", kernel.lanes)
+    });
     let json = json!({
         "cycles": cycles,
         "read_beats": prediction.read_beats,
@@ -67,6 +72,8 @@ pub fn predict(arguments: &Arguments) -> Result<Report> {
         "tiles": tiles,
         "jobs_per_second": jobs_a_second,
         "bram": block_rams,
+        "formula_luts": luts,
+        "formula_multipliers": multipliers,
         "bottleneck": bottleneck.to_string(),
         "block": block_json(card),
         "block_tiles": plan.blocks.as_ref().map_or(1, |blocks| blocks.tiles),
@@ -74,5 +81,5 @@ pub fn predict(arguments: &Arguments) -> Result<Report> {
         "takes_turns": plan.takes_turns,
         "memory": target.memory.to_string(),
     });
-    Ok(Report::new(lines.into_iter().chain(target.notes.clone()).chain(note).collect(), json))
+    Ok(Report::new(lines.into_iter().chain(logic).chain(target.notes.clone()).chain(note).collect(), json))
 }

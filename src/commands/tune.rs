@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use tilewright_design::{Block, Design, Tiling};
 use tilewright_explore::predict::block_rams;
 use tilewright_explore::tune::{Candidate, Space, Trial, frontier};
+use tilewright_hdl::costs::Logic;
 use tilewright_model::{Card, Job};
 
 use super::{Report, predict};
@@ -24,6 +25,15 @@ pub struct Arguments {
     /// The most block RAMs of 18 kbit that the engine may take; by default as many as it takes now
     #[arg(long, value_name = "N")]
     brams: Option<u64>,
+    /// The most LUTs that formulas may take, by an estimate; by default those that the board leaves them, or any
+    #[arg(long, value_name = "N")]
+    luts: Option<u64>,
+    /// The same for multipliers
+    #[arg(long, value_name = "N")]
+    multipliers: Option<u64>,
+    /// Give formulas so many lanes, and try no others
+    #[arg(long, value_name = "N")]
+    lanes: Option<u32>,
     /// Confirm this many of the best in simulation
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     confirm: u16,
@@ -48,9 +58,20 @@ pub fn tune(arguments: &Arguments) -> Result<Report> {
         *sizes = given.map_or(sizes.clone(), |size| vec![size]);
     }
     space.schemes.retain(|&scheme| arguments.job.design.scheme.is_none_or(|given| given == scheme));
+    if let Some(lanes) = arguments.lanes {
+        ensure!(design.kernel.formulas().is_some(), "--lanes needs a kernel with formulas");
+        space.lanes =
+            design.with_tiling(Tiling { lanes: Some(lanes), ..design.tiling() })?.tiling().lanes.into_iter().collect();
+    }
+    let most = target.logic.unwrap_or(space.most_logic);
+    space.most_logic = Logic {
+        luts: arguments.luts.unwrap_or(most.luts),
+        multipliers: arguments.multipliers.unwrap_or(most.multipliers),
+    };
     let (predictor, note) = predict::predictor(&target)?;
     let candidates = space.search(&predictor, &job, budget)?;
-    ensure!(!candidates.is_empty(), "no legal tiling fits in {budget} block RAMs; allow more with --brams");
+    let others = if design.kernel.formulas().is_some() { ", or more logic with --luts and --multipliers" } else { "" };
+    ensure!(!candidates.is_empty(), "no legal tiling fits in {budget} block RAMs; allow more with --brams{others}");
 
     let trial = Trial::new(design, files.headers()?, &files.arrays, &files.params, &options(target.memory))?;
     let bar = progress::bar(arguments.confirm.into(), "confirmed");
@@ -66,7 +87,7 @@ pub fn tune(arguments: &Arguments) -> Result<Report> {
     let mut shown = frontier(&candidates);
     shown.extend(confirmed.iter().map(|(candidate, _)| *candidate));
     shown.sort_by_cached_key(|candidate| {
-        (candidate.block_rams, !candidate.prediction.cycles, describe(design, candidate.tiling))
+        (candidate.tiling.lanes, candidate.block_rams, !candidate.prediction.cycles, describe(design, candidate.tiling))
     });
     shown.dedup_by_key(|candidate| candidate.tiling);
     let mut lines = vec![
@@ -74,7 +95,7 @@ pub fn tune(arguments: &Arguments) -> Result<Report> {
         format!("{:>10} {:>12} {:>12}  tiling", "block RAMs", "predicted", "simulated"),
     ];
     lines.extend(shown.iter().map(|candidate| {
-        let (Candidate { block_rams, prediction, tiling }, simulated) = (candidate, simulated(candidate));
+        let (Candidate { block_rams, prediction, tiling, .. }, simulated) = (candidate, simulated(candidate));
         let (cycles, problem) = match simulated {
             Some(Ok(cycles)) => (cycles.to_string(), String::new()),
             Some(Err(problem)) => ("failed".into(), format!(": {problem}")),
@@ -125,11 +146,12 @@ fn tiled(design: &Design, tiling: Tiling) -> Card {
 fn describe(design: &Design, tiling: Tiling) -> String {
     let card = &tiled(design, tiling);
     let (order, block) = (order(card, tiling).join(","), describe_block(card));
+    let lanes = tiling.lanes.map(|lanes| format!(", lanes = {lanes}")).unwrap_or_default();
     if card.sweeps_strips {
-        return format!("{block}, order {order}");
+        return format!("{block}, order {order}{lanes}");
     }
     let sizes = Vec::from_iter(card.axes.iter().map(|axis| format!("{}={}", axis.name, axis.tile)));
-    format!("{} {}, order {order}, {block}", tiling.scheme, sizes.join(","))
+    format!("{} {}, order {order}, {block}{lanes}", tiling.scheme, sizes.join(","))
 }
 
 fn to_json(design: &Design, candidate: &Candidate, simulated: Option<u64>) -> Value {
@@ -142,6 +164,9 @@ fn to_json(design: &Design, candidate: &Candidate, simulated: Option<u64>) -> Va
         "block": block_json(card),
         "block_is_chosen": candidate.tiling.block == Block::Chosen,
         "bram": candidate.block_rams,
+        "lanes": candidate.tiling.lanes,
+        "formula_luts": candidate.logic.luts,
+        "formula_multipliers": candidate.logic.multipliers,
         "predicted_cycles": candidate.prediction.cycles,
         "cycles": simulated,
     })

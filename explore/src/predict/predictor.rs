@@ -2,7 +2,7 @@
 
 use tilewright_design::{Design, KernelCycles, Timing};
 use tilewright_hdl::HdlError;
-use tilewright_hdl::costs::Costs;
+use tilewright_hdl::costs::{Costs, Logic};
 use tilewright_model::Plan;
 
 use super::engine::Engine;
@@ -36,6 +36,11 @@ impl<'a> Predictor<'a> {
     /// Its [`block_rams`](super::block_rams()).
     pub fn block_rams(&self) -> u64 {
         block_rams::count(&self.costs)
+    }
+
+    /// An estimate of what its formulas take, if it has any.
+    pub fn logic(&self) -> Logic {
+        self.costs.kernel.logic
     }
 
     /// What the job of `plan` will take.

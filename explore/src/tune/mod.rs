@@ -1,16 +1,19 @@
-//! The search for the tile, scheme, loop order and block that do a job soonest.
+//! The search for the tile, scheme, loop order, block and lanes that do a job soonest.
 
 mod blocks;
 mod candidate;
 mod search;
 mod trial;
 
+use std::iter::successors;
+
 pub use blocks::{BlockSize, first_within, smaller_designs};
 pub use candidate::{Candidate, frontier};
 use itertools::Itertools;
 use rayon::prelude::*;
 use tilewright_design::{Block, Design, Tiling, chosen_strip};
-use tilewright_model::{Axis, Job, Scheme, Shape};
+use tilewright_hdl::costs::Logic;
+use tilewright_model::{Axis, Card, Job, Scheme, Shape};
 use tilewright_sim::SimError;
 pub use trial::Trial;
 
@@ -36,11 +39,15 @@ pub struct Space {
     pub schemes: Vec<Scheme>,
     /// Whether to try other blocks than the design's.
     pub varies_block: bool,
+    /// The lanes of formulas. With none, the kernel stays as it is.
+    pub lanes: Vec<u32>,
+    /// The most that formulas may take.
+    pub most_logic: Logic,
 }
 
 impl Space {
     /// All schemes, and a ladder of sizes up to `extent` on each axis where the kernel takes any. Of strips, only the
-    /// width is open.
+    /// width is open. Lanes double until they keep up with the bus.
     pub fn of(design: &Design, extent: Shape) -> Self {
         let sizes = |rungs: usize| {
             let axes = design.card.axes.iter().enumerate();
@@ -59,14 +66,30 @@ impl Space {
         let ladders = [4, 2, 1, 0].map(sizes);
         let is_small = |sizes: &&Vec<Vec<u32>>| sizes.iter().map(Vec::len).fold(1, usize::saturating_mul) <= MOST_TILES;
         let schemes = if design.card.sweeps_strips { vec![design.card.scheme] } else { Scheme::ALL.into() };
-        Self { sizes: ladders.iter().find(is_small).unwrap_or(&ladders[3]).clone(), schemes, varies_block: true }
+        let lanes = design.kernel.formulas().map_or(Vec::new(), |kernel| {
+            let least = kernel.program.least_lanes();
+            let doublings = successors(Some(least), |&lanes| (!fills_words(&design.card, lanes)).then_some(2 * lanes));
+            doublings.chain([kernel.lanes]).unique().collect()
+        });
+        let (sizes, most_logic) = (
+            ladders.iter().find(is_small).unwrap_or(&ladders[3]).clone(),
+            Logic { luts: u64::MAX, multipliers: u64::MAX },
+        );
+        Self { sizes, schemes, varies_block: true, lanes, most_logic }
     }
 
     /// Tilings that the design and `job` allow within `budget` block RAMs, the fastest first.
-    /// Of two that are within a thousandth of each other, the one with less RAM counts as faster.
+    /// Of two that are within a thousandth of each other, the one with fewer lanes, or else less RAM, counts as faster.
     pub fn search(&self, predictor: &Predictor, job: &Job, budget: u64) -> Result<Vec<Candidate>, SimError> {
-        let (design, search) = (predictor.design(), Search { predictor, job, budget, varies_block: self.varies_block });
-        let (own, tiles) = (design.tiling(), self.sizes.iter().multi_cartesian_product());
+        let search = Search { predictor, job, budget, most_logic: self.most_logic, varies_block: self.varies_block };
+        let own = predictor.design().tiling();
+        let lanes = self.lanes.iter().copied().map(Some).chain(self.lanes.is_empty().then_some(own.lanes));
+        let found = lanes.map(|lanes| self.search_from(&search, Tiling { lanes, ..own }));
+        Ok(ranked(found.collect::<Result<Vec<_>, _>>()?.concat()))
+    }
+
+    fn search_from(&self, search: &Search, own: Tiling) -> Result<Vec<Candidate>, SimError> {
+        let (design, tiles) = (search.predictor.design(), self.sizes.iter().multi_cartesian_product());
         let all = Vec::from_iter(tiles.map(|sizes| Shape::from_fn(|axis| sizes.get(axis).map_or(1, |size| **size))));
         let is_large = all.len() > MOST_UNSCREENED_TILES && !design.card.sweeps_strips;
         let screen = |like: Tiling| {
@@ -99,8 +122,16 @@ impl Space {
             let tilings = promising(&found).chain(now).map(without_block).unique();
             found.extend(of_each(tilings, |tiling| search.with_sizes_of_block(tiling))?);
         }
-        Ok(ranked(found))
+        Ok(found)
     }
+}
+
+/// Whether the operand that takes the most of the bus has whole words in so many `lanes`. More would gain nothing.
+fn fills_words(card: &Card, lanes: u32) -> bool {
+    let tiled = card.operands.iter().filter(|operand| !operand.is_table());
+    let bytes =
+        tiled.filter_map(|operand| Some(operand.format.element_bytes()? * u64::from(lanes / operand.period(0))));
+    bytes.max().is_none_or(|bytes| bytes.is_multiple_of(card.word_bytes.into()))
 }
 
 /// What `find` gives for all of `tilings`, the fastest first.

@@ -1,6 +1,7 @@
 //! The candidates that one tile and scheme give, in other orders and with other blocks.
 
 use tilewright_design::{Block, Design, DesignError, Tiling};
+use tilewright_hdl::costs::Logic;
 use tilewright_model::{Blocks, Job, Order, Shape};
 use tilewright_sim::SimError;
 
@@ -12,6 +13,7 @@ pub(super) struct Search<'a> {
     pub predictor: &'a Predictor<'a>,
     pub job: &'a Job,
     pub budget: u64,
+    pub most_logic: Logic,
     pub varies_block: bool,
 }
 
@@ -73,12 +75,15 @@ impl Search<'_> {
         Ok(self.predictor.memory.profile().suit(self.predictor.design().with_tiling(tiling)?))
     }
 
-    /// There is none if the job is illegal, or the design takes too much RAM.
+    /// There is none if the job is illegal, or the design takes too much RAM or logic.
     fn candidate(&self, design: &Design) -> Result<Option<Candidate>, SimError> {
         let Ok(plan) = self.job.plan(&design.card) else { return Ok(None) };
         let predictor = Predictor::new(design, self.predictor.kernel, self.predictor.memory)?;
-        let (tiling, block_rams) = (design.tiling(), predictor.block_rams());
-        Ok((block_rams <= self.budget).then(|| Candidate { tiling, block_rams, prediction: predictor.predict(&plan) }))
+        let (tiling, block_rams, logic) = (design.tiling(), predictor.block_rams(), predictor.logic());
+        let fits = block_rams <= self.budget
+            && logic.luts <= self.most_logic.luts
+            && logic.multipliers <= self.most_logic.multipliers;
+        Ok(fits.then(|| Candidate { tiling, block_rams, logic, prediction: predictor.predict(&plan) }))
     }
 }
 
