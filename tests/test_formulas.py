@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import json
 import math
 import os
 import random
@@ -138,7 +139,7 @@ class RandomProgram:
         tiling = f"tile = {{ {tile} }}" if rng.random() < 0.3 else f"axes = {self.axes[::-1]}"
         border = {name: f"padding = '{padding}', value = {value}" for name, (padding, value) in self.borders.items()}
         return f"""name = 'mine'
-            bus.data_width = {rng.choice([32, 64, 256])}
+            bus.data_width = {rng.choice([32, 64, 128, 128, 256])}
             tiling.{tiling}
             input.a = {{ element = 'u8', {border["a"]} }}
             input.b = {{ element = 'i16', channels = 2, {border["b"]} }}
@@ -146,7 +147,7 @@ class RandomProgram:
             output = {{ wide.element = 'i64', byte.element = 'u8', spread.element = 'i32' }}
             param = {{ p.type = 'i8', q.type = 'u8' }}
             stage = {{ s = {{ {border["s"]} }}, t = {{ {border["t"]} }}, u = {{ {border["u"]} }} }}
-            kernel = {{ lanes = {rng.choice([1, 2, 3, 4])}, formulas_file = 'formulas.py' }}"""
+            kernel = {{ lanes = {rng.choice([1, 2, 3, 3, 4, 5])}, formulas_file = 'formulas.py' }}"""
 
 
 @pytest.mark.parametrize("seed", range(PROGRAMS))
@@ -207,6 +208,40 @@ def test_a_stage_can_be_looked_at(project, image):
     np.testing.assert_array_equal(np.load(project.folder / "gx.npy"), gx, strict=True)
     np.testing.assert_array_equal(edges, 255 * (abs(np.pad(gx, [(0, 1), (0, 0)], "reflect")[1:]) > 60))
     assert "none of the stages gx" in refusal(project.run(image, "--out", "gy=gy.npy"))
+
+
+@pytest.mark.parametrize("lanes", [3, 4, 6])
+def test_groups_that_are_no_whole_words_keep_the_bus_busy(project, rng, lanes):
+    colour = "element = 'u8', channels = 3"
+    kernel = f"kernel = {{ lanes = {lanes}, formulas = 'dst[y, x, c] = src[y, x + 1, c] ^ src[y - 1, x, c]' }}"
+    operands = f"input.src = {{ {colour} }}\noutput.dst = {{ {colour} }}"
+    project.write("design.toml", f"name = 'k'\ntiling.axes = ['x', 'y']\n{operands}\n{kernel}")
+    image = rng.integers(0, 256, (200, 600, 3), np.uint8)
+    padded = np.pad(image, [(1, 0), (0, 1), (0, 0)])
+    report = json.loads(project.run(image, "--json").stdout)
+    np.testing.assert_array_equal(np.load(project.folder / "out.npy"), padded[1:, 1:] ^ padded[:-1, :-1])
+    assert report["cycles"] < 1.08 * image.size / 8
+    assert project("verify", "--jobs=12").returncode == 0
+
+
+def test_the_largest_tensor_has_its_borders_only_at_its_ends(project, rng):
+    project.write("design.toml", "limits.size_bits = 8\n" + EDGES.replace("level else", "level + x - y else"))
+    image = rng.integers(0, 256, (256, 256), np.uint8)
+    padded = np.pad(image.astype(int), [(0, 1), (1, 1)], "reflect")[1:]
+    rows, columns = np.indices(image.shape)
+    expected = 255 * (abs(padded[:, 2:] - padded[:, :-2]) > 60 + columns - rows)
+    np.testing.assert_array_equal(project.result(image), expected)
+
+
+@pytest.mark.parametrize("tiling", ["axes = ['x']", "axes = ['x']\ntiling.block = false", "tile.x = 100"])
+def test_a_table_can_be_larger_than_every_buffer_on_its_way(project, rng, tiling):
+    operands = "input.curve = { element = 'u8', shape = [65536] }\ninput.src.element = 'u16'\noutput.dst.element = 'u8'"
+    project.write("design.toml", f"name = 'k'\ntiling.{tiling}\n{operands}\nkernel.formulas = 'dst[x] = curve[src[x]]'")
+    curve, src = rng.integers(0, 256, 65536, np.uint8), np.uint16([0, 65535, *rng.integers(0, 65536, 3000)])
+    np.save(project.folder / "curve.npy", curve)
+    np.testing.assert_array_equal(project.result(src, "--in=curve=curve.npy", "--report=report.html"), curve[src])
+    np.save(project.folder / "curve.npy", curve.reshape(256, 256))
+    assert "[65536]" in refusal(project.run(src, "--in=curve=curve.npy"))
 
 
 @pytest.mark.parametrize(

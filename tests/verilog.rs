@@ -22,6 +22,9 @@ fn designs() -> Vec<Design> {
         "examples/cross/design.toml",
         "examples/cross/rgb.toml",
         "benches/engine.toml",
+        "examples/pyramid/design.toml",
+        "examples/nv12/design.toml",
+        "examples/camera/design.toml",
     ];
     let mut designs = Vec::from_iter(files.map(|file| Design::load(in_project(file)).unwrap()));
     let examples =
@@ -66,8 +69,7 @@ fn designs() -> Vec<Design> {
 fn run_on(design: &Design, tool: Tool, arguments: &[&str]) -> String {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("dut.v"), tilewright_hdl::generate(design).unwrap().verilog).unwrap();
-    let kernel =
-        design.kernel.verilog().map(|kernel| kernel.synthesized().unwrap().portable_text()).unwrap_or_default();
+    let kernel = design.kernel.synthesized().unwrap().map(|sources| sources.portable_text()).unwrap_or_default();
     fs::write(folder.path().join("kernel.v"), kernel + &tilewright_hdl::core_models(design).unwrap()).unwrap();
     let output = tool
         .command()

@@ -168,6 +168,8 @@ pub struct Sweep {
     pub(crate) halo: Halo,
     pub(crate) group_bytes: u32,
     pub(crate) beats: u32,
+    /// The groups of a row that take a beat less, over and over. The first never does.
+    pub(crate) short_groups: Vec<bool>,
     /// For each axis, the iterations for one slice of the operand.
     pub(crate) periods: Vec<u32>,
     /// For each axis, the iterations that yield nothing.
@@ -178,7 +180,12 @@ impl Sweep {
     /// The cycles for one row of so many elements, without its halo.
     pub fn row_cycles(&self, elements: u32, element_bytes: u64) -> u64 {
         let bytes = (u64::from(elements) + u64::from(self.halo.total(0))) * element_bytes;
-        (bytes.div_ceil(self.group_bytes.into()) + u64::from(self.idle_iterations[0])) * u64::from(self.beats)
+        let groups = bytes.div_ceil(self.group_bytes.into()) + u64::from(self.idle_iterations[0]);
+        let pattern = self.short_groups.len() as u64;
+        let places = (0..).zip(&self.short_groups).filter(|(_, is_short)| **is_short);
+        let saved: u64 =
+            places.map(|(place, _)| groups.saturating_sub(place).div_ceil(pattern) - u64::from(place == 0)).sum();
+        groups * u64::from(self.beats) - saved
     }
 
     /// The cycles for a tile of `shape`, on the operand's own axes and without its halo.

@@ -75,6 +75,7 @@ pub(super) fn copy(socket: &Socket) -> AttachedKernel {
             halo: Halo::default(),
             group_bytes: word_bytes,
             beats: 1,
+            short_groups: vec![false],
             periods: vec![1; card.operands[1].buffer_rank()],
             idle_iterations: vec![0; card.operands[1].buffer_rank()],
         };

@@ -60,6 +60,7 @@ bundle! {
         /// The byte of the buffer where it starts.
         start: Signal,
         ends_tile: Signal,
+        is_short: Signal,
     }
 }
 
@@ -67,13 +68,16 @@ bundle! {
     struct Destination {
         first_word: Signal,
         ends_tile: Signal,
+        /// It comes a cycle early, and cuts off the last word of the group before.
+        is_short: Signal,
     }
 }
 
 /// Writes each group of `track` in the cycles after its last beat, with which `data` comes. Also returns the latency,
 /// in the flow of `beats`, at which its last word has been written.
 ///
-/// What reaches past the words of a group's beats spills into the next group's first.
+/// What reaches past the words of a group's beats spills into the next group's first. So does the last of
+/// those, if the next group is short.
 pub(crate) fn write(
     name: &str,
     geometry: &Geometry,
@@ -91,17 +95,18 @@ pub(crate) fn write(
             lanes: (beat.yields & geometry.tracks[track].has_row(&beat.phases)).mux(beat.lanes, 0),
             start: beat.bytes[track],
             ends_tile: beat.ends_tile,
+            is_short: beat.is_short,
         });
         let groups = groups.stage("group");
 
         // A shift up is a funnel over the group with zeros on both sides.
-        let Group { data, lanes, start, ends_tile } = groups.data;
+        let Group { data, lanes, start, ends_tile, is_short } = groups.data;
         let (distance, slack_bytes) =
             ((!start.bits(aligned_bits..lane_bits)).named("distance"), word_bytes - (1 << aligned_bits));
         let padded = |group: Signal, unit: u32| {
             concat([Signal::zero(unit * slack_bytes), group.resize(unit * (beat_count + 1) * word_bytes)])
         };
-        let sideband = Destination { first_word: start.above_bit(lane_bits), ends_tile };
+        let sideband = Destination { first_word: start.above_bit(lane_bits), ends_tile, is_short };
         let shifted =
             funnel("shift", groups.with(Shift { data: padded(data, 8), distance, sideband }), 8 << aligned_bits);
         let strobes = Shift { data: padded(geometry.strobes(track, lanes), 1), distance, sideband: () };
@@ -111,9 +116,16 @@ pub(crate) fn write(
         let (mut words, mut strobes) =
             (Vec::from_iter(data.chunks(8 * word_bytes)), Vec::from_iter(strobes.chunks(word_bytes)));
         let (spill, spill_strobes) = (words.remove(beat_count as usize), strobes.remove(beat_count as usize));
-        if geometry.straddles(track) {
-            let spill_strobes = Signal::state("spill_strobes", word_bytes, 0).when(loads, spill_strobes);
-            let bytes = spill.held("spill", loads).chunks(8).zip(words[0].chunks(8));
+        let can_be_cut = !destination.is_short.is_constant();
+        if geometry.straddles(track) || can_be_cut {
+            let mut spill_strobes = Signal::state("spill_strobes", word_bytes, 0).when(loads, spill_strobes);
+            let mut spill = spill.held("spill", loads);
+            if can_be_cut {
+                let last = words.len() - 1;
+                spill = destination.is_short.mux(words[last].held("cut_word", loads), spill);
+                spill_strobes = destination.is_short.mux(strobes[last].held("cut_strobes", loads), spill_strobes);
+            }
+            let bytes = spill.chunks(8).zip(words[0].chunks(8));
             words[0] =
                 concat(spill_strobes.chunks(1).zip(bytes).map(|(is_spill, (spill, own))| is_spill.mux(spill, own)));
             strobes[0] = strobes[0] | spill_strobes;
@@ -129,7 +141,7 @@ fn serialize(loads: Signal, words: &[Signal], strobes: &[Signal], destination: &
     let count = words.len() as u32;
     // A bit for each word, of which one at most is set.
     let phase = Signal::state("word_phase", count, 0);
-    phase.otherwise(concat([loads, phase.bits(0..count - 1)]));
+    phase.when(loads & destination.is_short, 1).otherwise(concat([loads, phase.bits(0..count - 1)]));
     let number = Signal::register("word_number", count.next_power_of_two().ilog2());
     number.when(loads, 0).otherwise(number + 1);
 

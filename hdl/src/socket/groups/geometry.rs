@@ -21,6 +21,8 @@ pub(crate) struct Geometry {
     pub phases: Vec<u32>,
     /// It is over a strip, so it may have to wait between two rows.
     pub can_pause: bool,
+    /// For the groups of a row, over and over: whether one takes a beat less than most. The first never does.
+    pub short_groups: Vec<bool>,
 }
 
 /// One operand that moves along with a sweep.
@@ -94,17 +96,33 @@ impl Geometry {
             warm_up,
             phases,
             can_pause: false,
+            short_groups: vec![false],
         }
     }
 
     /// Every operand in step. Those with less halo than the widest start late, so that all yield in the same iteration.
     /// `lanes` counts the elements of the finest tensor. A table has a track that takes no part.
     pub fn of_window(card: &Card, lanes: u32) -> Self {
+        let even = Self::with_warm_up(card, lanes, 0);
+        // A kernel of the user's may count on windows that are evenly spaced.
+        if !card.has_formulas() || even.beats() == 1 {
+            return even;
+        }
+        // A longer warm-up can bring the short groups of the outputs into step with those of the inputs.
+        let choices =
+            (0..even.pattern_length()).map(|extra| Self::with_warm_up(card, lanes, extra).with_short_groups());
+        let row_cycles = |own: &Self| {
+            own.costs(0, Halo::default(), 0, 0).row_cycles(own.largest[0], own.tracks[0].item_bytes.into())
+        };
+        choices.min_by_key(row_cycles).unwrap_or(even)
+    }
+
+    fn with_warm_up(card: &Card, lanes: u32, extra_groups: u32) -> Self {
         let mut warm_up = Vec::from_iter((0..card.rank()).map(|axis| card.widest_halo(axis)));
         let phases = Vec::from_iter((0..card.rank()).map(|axis| if axis == 0 { 1 } else { card.phases(axis) }));
         // A line buffer takes two cycles to give back what it was given, so a row must take that long.
         let keeps_rows = (1..card.rank()).any(|axis| warm_up[axis] > 0 || phases[axis] > 1);
-        warm_up[0] = warm_up[0].div_ceil(lanes).max(keeps_rows.into());
+        warm_up[0] = warm_up[0].div_ceil(lanes).max(keeps_rows.into()) + extra_groups;
         let track = |operand: &Operand| {
             let late_start = |axis: usize| match (axis, operand.direction) {
                 (0, Direction::Input) => 0,
@@ -123,7 +141,29 @@ impl Geometry {
             warm_up,
             phases,
             can_pause: card.sweeps_strips,
+            short_groups: vec![false],
         }
+    }
+
+    /// After so many groups, those of every track lie in their words as before.
+    fn pattern_length(&self) -> u32 {
+        (0..self.tracks.len()).map(|track| self.word_bytes >> self.aligned_bits(track)).max().unwrap_or(1)
+    }
+
+    /// Groups of a word and a half, for one, need two beats and one in turn. A group's beats read the words of the inputs
+    /// that it is the first to reach, and write those of the outputs that the group before has completed.
+    fn with_short_groups(self) -> Self {
+        let words = |track: usize, group: i64| {
+            let (bytes, word_bytes) = (i64::from(self.group_bytes(track)), i64::from(self.word_bytes));
+            let before = |group: i64| match self.tracks[track].is_output {
+                true => ((group - 1 - i64::from(self.warm_up[0])) * bytes).div_euclid(word_bytes),
+                false => (group * bytes + word_bytes - 1).div_euclid(word_bytes),
+            };
+            before(group + 1) - before(group)
+        };
+        let is_short =
+            |group: u32| (0..self.tracks.len()).all(|track| words(track, group.into()) < self.beats().into());
+        Self { short_groups: (0..self.pattern_length()).map(is_short).collect(), ..self }
     }
 
     pub fn group_bytes(&self, track: usize) -> u32 {
@@ -185,6 +225,7 @@ impl Geometry {
             halo,
             group_bytes: self.group_bytes(0),
             beats: self.beats(),
+            short_groups: self.short_groups.clone(),
             periods: self.tracks[0].cadences.iter().map(|cadence| cadence.period).collect(),
             idle_iterations: (0..self.warm_up.len()).map(|axis| self.idle_iterations(axis)).collect(),
         }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use tilewright_model::{Operand, bits_for};
-use tilewright_rtl::{Interface, Signal, Signed, Stream, bundle, concat, module};
+use tilewright_rtl::{Interface, Signal, Signed, Stream, bundle, concat, module, select};
 
 use super::geometry::{Geometry, items_an_element};
 use crate::socket::offer::Offer;
@@ -25,8 +25,9 @@ bundle! {
         row_yields: Signal,
         /// A bit for each lane that lies in the tile.
         lanes: Signal,
-        /// Which of its group's beats it is.
+        /// Which of its group's beats it is. A short group has no beat 0.
         number: Signal,
+        is_short: Signal,
         is_last_beat: Signal,
         /// The group holds the tile's last item.
         ends_data: Signal,
@@ -117,6 +118,7 @@ pub(crate) fn sweep(
         row_yields: always,
         lanes: none,
         number: none,
+        is_short: Signal::low(),
         is_last_beat: always,
         ends_data: always,
         ends_row: always,
@@ -200,11 +202,17 @@ fn beats_of(geometry: &Geometry, groups: Stream<Beat>) -> Stream<Beat> {
         return groups.stage("beat");
     }
     let extra = Signal::narrowest((geometry.beats() - 1).into());
-    groups.repeat("group", extra, Signal::zero(extra.width()), |_, &number| number + 1).map(|iteration| Beat {
-        number: iteration.cursor,
-        is_last_beat: iteration.is_last,
-        ends_row: iteration.item.ends_row & iteration.is_last,
-        ends_tile: iteration.item.ends_tile & iteration.is_last,
-        ..iteration.item
-    })
+    let (index, pattern) = (groups.data.indices[0], &geometry.short_groups);
+    let places = pattern.iter().map(|&is_short| Signal::constant(1, is_short.into()));
+    let is_short = (select(index.resize(pattern.len().ilog2()), places) & index.any()).named("is_short");
+    let groups = groups.map(|group| Beat { is_short, ..group });
+    groups.repeat("group", extra.minus(is_short), is_short.resize(extra.width()), |_, &number| number + 1).map(
+        |iteration| Beat {
+            number: iteration.cursor,
+            is_last_beat: iteration.is_last,
+            ends_row: iteration.item.ends_row & iteration.is_last,
+            ends_tile: iteration.item.ends_tile & iteration.is_last,
+            ..iteration.item
+        },
+    )
 }
