@@ -7,7 +7,7 @@ export PATH := $(TOOLS)/python/bin:$(PATH):$(TOOLS)/bin
 
 demo:
 	@$(INSTALL) verilator
-	cargo run --release --locked -- run examples/cross/design.toml --in src=examples/photos/camera.png --out dst=out.png
+	cargo run --release --locked -- run examples/canny/design.toml --in src=examples/photos/camera.png --out dst=out.png
 	@echo "The result is in out.png."
 
 # Cargo runs one file of tests at a time, so pytest takes the cores that it leaves idle.
