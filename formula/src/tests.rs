@@ -119,6 +119,7 @@ fn each_mistake_is_named() {
         ("dst[y, x, c] = rgb[y, x, c]", "set output.dst.channels"),
         ("t[y, x, c] = rgb[y, x, c] + a[y, x, c]", "over 1 channels here, and over 3 elsewhere"),
         ("t[y, x, c] = c", "nothing says how many channels"),
+        ("größe[y, x] = 1", "only ASCII letters"),
         ("import os", "a statement is"),
         ("k = x", "a constant has no `x`"),
     ];

@@ -184,6 +184,9 @@ impl Scope<'_> {
                 "a stage is defined on every axis, as name[{indices}], or channel by channel as name[{indices}, c]"
             ));
         };
+        if !name.is_ascii() {
+            return refuse("a stage's name goes into the Verilog, which has only ASCII letters, digits and underscores");
+        }
         [&name].into_iter().chain(names.get(rank)).try_for_each(|name| self.check_is_new(name))?;
         Ok(Definition { name, channel_name: names.get(rank).cloned(), channels: None })
     }
