@@ -17,7 +17,8 @@ use indexmap::IndexMap;
 use tilewright_formula::{Bitwise, Border};
 use tilewright_model::Halo;
 
-use super::cells::{Cell, Cells, Value};
+use super::cell::{Cell, Value};
+use super::cells::Cells;
 use super::lags::Distance;
 use super::places::Place;
 

@@ -1,4 +1,4 @@
-//! The adders, comparators and multiplexers that operations are made of, and the registers between them.
+//! Builds cells, and the registers between them.
 //!
 //! Each cell goes into the cycle of its latest operand, or into the next if the two would take too long together.
 //! Operands that are ready earlier are delayed. A cell that exists already is used again, also by another lane.
@@ -9,43 +9,9 @@ use std::collections::HashMap;
 use tilewright_formula::{Bitwise, Range};
 use tilewright_rtl::{Signal, concat, select};
 
+use super::cell::{Cell, Value};
+use super::ecp5::{Arrival, TABLE_BITS, luts};
 use crate::costs::Logic;
-
-/// Picoseconds on an ECP5, each with the routing to it. A cycle's logic may take this long, which makes about 160 MHz.
-const CYCLE: u32 = 3800;
-const LUT: u32 = 900;
-/// A multiplexer's condition goes to every bit.
-const FAN_OUT: u32 = 600;
-const CARRY_START: u32 = 1300;
-const CARRY_BIT: u32 = 30;
-/// The widest operand of a multiplier, with its sign.
-pub(super) const MULTIPLIER_BITS: u32 = 18;
-/// The address of a table that one level of logic reads.
-pub(super) const TABLE_BITS: u32 = 6;
-
-/// An integer in the pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Value(usize);
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Cell {
-    Constant(i128),
-    Add(Value, Value),
-    Subtract(Value, Value),
-    Multiply(Value, Value),
-    Bitwise(Bitwise, Value, Value),
-    Equal(Value, Value),
-    Less(Value, Value),
-    /// The second if the first is 1.
-    Choose(Value, Value, Value),
-    Table(Vec<i128>, Value),
-    /// What it was for the group before, in the same row.
-    Previous(Value),
-    /// The rest is wiring. These are the bits from so far up, as many as the range takes. Below 0 they are zeros.
-    Bits(Value, i32, Range),
-    /// The first, above so many bits of the second.
-    Append(Value, Value, u32),
-}
 
 struct Wire {
     name: String,
@@ -57,13 +23,6 @@ struct Wire {
     is_same_along_row: bool,
     /// What it is the [`Cell::Previous`] of.
     next: Option<Value>,
-}
-
-/// When a value is ready. One that holds still during a job is ready at 0.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Arrival {
-    pub cycle: u32,
-    picoseconds: u32,
 }
 
 pub(super) struct Cells {
@@ -91,7 +50,7 @@ impl Cells {
 
     /// `signal` comes straight from a register in `cycle`.
     pub fn source(&mut self, name: String, signal: Signal, range: Range, cycle: u32) -> Value {
-        let (signals, arrival) = (vec![signal.resize(range.bits()).named(&name)], Arrival { cycle, picoseconds: 0 });
+        let (signals, arrival) = (vec![signal.resize(range.bits()).named(&name)], Arrival::from_register(cycle));
         self.wires.push(Wire { name, range, signals, arrival, is_same_along_row: signal.is_static(), next: None });
         Value(self.wires.len() - 1)
     }
@@ -112,8 +71,7 @@ impl Cells {
 
     /// The first cycle in which all of `values` come straight from registers.
     pub fn registered(&self, values: impl IntoIterator<Item = Value>) -> u32 {
-        let arrivals = values.into_iter().map(|value| self.arrival(value));
-        arrivals.map(|arrival| arrival.cycle + u32::from(arrival.picoseconds > 0)).max().unwrap_or(0)
+        values.into_iter().map(|value| self.arrival(value).registered().cycle).max().unwrap_or(0)
     }
 
     /// `value` in `cycle`, in so many `bits`.
@@ -171,7 +129,7 @@ impl Cells {
         if let Some(&value) = self.built.get(&cell) {
             return value;
         }
-        let (kind, range) = self.kind_and_range(&cell);
+        let (kind, range) = cell.kind_and_range(|value| self.range(*value));
         if let Some(value) = range.value().filter(|&value| cell != Cell::Constant(value)) {
             return self.constant(value);
         }
@@ -187,80 +145,34 @@ impl Cells {
             }
             _ => None,
         };
-        let (name, mut arrival) = (format!("{kind}{}", self.wires.len()), self.schedule(&cell, range));
+        let latest = cell.operands().into_iter().map(|operand| self.arrival(operand)).max().unwrap_or_default();
+        let (name, mut arrival) =
+            (format!("{kind}{}", self.wires.len()), latest.after(&cell, self.widest(&cell, range)));
         let mut signal = self.gates(&cell, arrival.cycle, range.bits()).named(&name);
         let is_still = cell.operands().iter().all(|operand| self.wires[operand.0].signals[0].is_static());
         if is_still && !signal.is_constant() {
             // It is worked out anew in each cycle, and so needs no delays.
-            signal =
-                if arrival.picoseconds > 0 { signal.delayed(&format!("{name}_held")) } else { signal }.quasi_static();
-            arrival = Arrival { cycle: arrival.cycle + u32::from(arrival.picoseconds > 0), picoseconds: 0 };
+            signal = if arrival != arrival.registered() { signal.delayed(&format!("{name}_held")) } else { signal }
+                .quasi_static();
+            arrival = arrival.registered();
         }
         self.wires.push(Wire { name, range, signals: vec![signal], arrival, is_same_along_row, next });
         *self.built.entry(cell).or_insert(Value(self.wires.len() - 1))
     }
 
-    fn kind_and_range(&self, cell: &Cell) -> (&'static str, Range) {
-        let of = |value: &Value| self.range(*value);
-        match cell {
-            Cell::Constant(value) => ("constant", Range::only(*value)),
-            Cell::Add(a, b) => ("sum", of(a) + of(b)),
-            Cell::Subtract(a, b) => ("difference", of(a) - of(b)),
-            Cell::Multiply(a, b) => ("product", of(a) * of(b)),
-            Cell::Bitwise(_, a, b) => ("bitwise", of(a).bitwise(of(b))),
-            Cell::Equal(a, b) if of(a).high < of(b).low || of(b).high < of(a).low => ("is_equal", Range::only(0)),
-            Cell::Equal(..) => ("is_equal", Range::BOOLEAN),
-            Cell::Less(..) => ("is_less", Range::BOOLEAN),
-            Cell::Choose(_, a, b) => ("choice", of(a).hull(of(b))),
-            Cell::Table(entries, _) => {
-                ("entry", entries.iter().fold(Range::only(entries[0]), |all, &entry| all.hull(Range::only(entry))))
-            }
-            Cell::Previous(next) => ("previous", of(next)),
-            Cell::Bits(_, _, range) => ("bits", *range),
-            Cell::Append(high, _, bits) => ("joined", of(high) * Range::only(1 << bits) + Range::of_bits(*bits, false)),
-        }
-    }
-
-    fn schedule(&self, cell: &Cell, range: Range) -> Arrival {
-        let operands = cell.operands();
-        let widest = operands.iter().map(|&operand| self.range(operand).bits()).fold(range.bits(), u32::max);
-        let delay = match cell {
-            // It comes from a register. But to count as late as the value itself makes all columns of a sum alike.
-            Cell::Previous(_) => 0,
-            Cell::Constant(_) | Cell::Bits(..) | Cell::Append(..) => 0,
-            Cell::Add(..) | Cell::Subtract(..) | Cell::Less(..) => CARRY_START + CARRY_BIT * widest,
-            // A multiplier lies far from the logic. So it has a cycle to itself, and so has the way there and the way back.
-            Cell::Multiply(..) => return Arrival { cycle: self.registered(operands) + 2, picoseconds: CYCLE },
-            Cell::Bitwise(..) => LUT,
-            Cell::Equal(..) => LUT * (2 * widest).ilog(4).max(1),
-            Cell::Choose(..) => LUT + if widest > 1 { FAN_OUT } else { 0 },
-            Cell::Table(entries, _) if entries.len() <= 4 => LUT,
-            Cell::Table(..) => 2 * LUT + FAN_OUT,
-        };
-        let Arrival { cycle, picoseconds } =
-            operands.iter().map(|&operand| self.arrival(operand)).max().unwrap_or_default();
-        if picoseconds > 0 && delay > 0 && picoseconds + delay > CYCLE {
-            Arrival { cycle: cycle + 1, picoseconds: delay }
-        } else {
-            Arrival { cycle, picoseconds: picoseconds + delay }
-        }
-    }
-
-    /// What the cells take, if all are needed. A bit of an adder, a comparator or a multiplexer is a LUT.
+    /// What the cells take, if all are needed.
     pub fn logic(&self) -> Logic {
-        let mut logic = Logic::default();
-        for (cell, &value) in &self.built {
-            let bits = |value: &Value| u64::from(self.range(*value).bits());
-            logic.multipliers += u64::from(matches!(cell, Cell::Multiply(..)));
-            logic.luts += match cell {
-                Cell::Constant(_) | Cell::Previous(_) | Cell::Bits(..) | Cell::Append(..) | Cell::Multiply(..) => 0,
-                Cell::Add(..) | Cell::Subtract(..) | Cell::Bitwise(..) | Cell::Choose(..) => bits(&value),
-                Cell::Less(a, b) => bits(a).max(bits(b)),
-                Cell::Equal(a, b) => bits(a).max(bits(b)).div_ceil(2),
-                Cell::Table(entries, _) => bits(&value) * entries.len().div_ceil(16) as u64,
-            };
-        }
-        logic
+        let multipliers = self.built.keys().filter(|cell| matches!(cell, Cell::Multiply(..))).count() as u64;
+        let luts = self
+            .built
+            .iter()
+            .map(|(cell, &value)| luts(cell, self.range(value).bits(), self.widest(cell, self.range(value))));
+        Logic { luts: luts.sum(), multipliers }
+    }
+
+    /// The bits of the widest operand of `cell`, or of its result.
+    fn widest(&self, cell: &Cell, result: Range) -> u32 {
+        cell.operands().into_iter().map(|operand| self.range(operand).bits()).fold(result.bits(), u32::max)
     }
 
     fn gates(&mut self, cell: &Cell, cycle: u32, bits: u32) -> Signal {
@@ -308,35 +220,5 @@ impl Cells {
                 concat([self.signal(low, cycle, low_bits), self.signal(high, cycle, bits)]).resize(bits)
             }
         }
-    }
-}
-
-impl Cell {
-    /// The same cell on other operands.
-    fn map(&self, mut change: impl FnMut(Value) -> Value) -> Self {
-        let mut cell = self.clone();
-        let operands = match &mut cell {
-            Self::Constant(_) => Vec::new(),
-            Self::Table(_, a) | Self::Previous(a) | Self::Bits(a, ..) => vec![a],
-            Self::Add(a, b)
-            | Self::Subtract(a, b)
-            | Self::Multiply(a, b)
-            | Self::Bitwise(_, a, b)
-            | Self::Equal(a, b)
-            | Self::Less(a, b)
-            | Self::Append(a, b, _) => vec![a, b],
-            Self::Choose(a, b, c) => vec![a, b, c],
-        };
-        operands.into_iter().for_each(|operand| *operand = change(*operand));
-        cell
-    }
-
-    fn operands(&self) -> Vec<Value> {
-        let mut operands = Vec::new();
-        self.map(|operand| {
-            operands.push(operand);
-            operand
-        });
-        operands
     }
 }

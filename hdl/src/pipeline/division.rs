@@ -3,7 +3,8 @@
 use num_integer::Integer;
 use tilewright_formula::{Bitwise, Range};
 
-use super::cells::{Cell, Cells, Value};
+use super::cell::{Cell, Value};
+use super::cells::Cells;
 
 /// The widest number whose product with a reciprocal still fits a range.
 const RECIPROCAL_BITS: u32 = 56;

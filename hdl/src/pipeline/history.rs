@@ -6,7 +6,8 @@ use num_integer::Integer;
 use tilewright_formula::Range;
 use tilewright_rtl::{Flow, Signal};
 
-use super::cells::{Cell, Cells, Value};
+use super::cell::{Cell, Value};
+use super::cells::Cells;
 use super::lags::Distance;
 use crate::socket::window::{Beat, Geometry, Slices, history};
 

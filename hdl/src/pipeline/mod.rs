@@ -13,14 +13,19 @@
 //! or a constant, as the position decides.
 
 mod borders;
+mod cell;
 mod cells;
 mod division;
+mod ecp5;
 mod history;
+mod instances;
 mod lags;
 mod operations;
 mod places;
 mod stages;
 mod sums;
 mod tables;
+mod tensors;
 
-pub(crate) use stages::{STAGE_INSTANCE, pipeline};
+pub(crate) use instances::STAGE_INSTANCE;
+pub(crate) use stages::pipeline;

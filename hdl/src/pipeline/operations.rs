@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use tilewright_formula::{Bitwise, Graph, Id, Linear, Op, Range};
 
-use super::cells::{Cell, Cells, TABLE_BITS, Value};
+use super::cell::{Cell, Value};
+use super::cells::Cells;
+use super::ecp5::TABLE_BITS;
 
 /// The terms of a sum that lie above one another in one tensor, or else one term by itself.
 #[derive(PartialEq, Eq, Hash)]

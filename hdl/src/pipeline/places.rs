@@ -5,7 +5,8 @@ use tilewright_model::Sampling;
 use tilewright_model::descriptor::AxisField;
 use tilewright_rtl::Signal;
 
-use super::cells::{Cell, Cells, Value};
+use super::cell::{Cell, Value};
+use super::cells::Cells;
 use crate::control::Descriptor;
 
 /// The sweep on one axis, in steps of the job.

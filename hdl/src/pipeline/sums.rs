@@ -6,7 +6,9 @@ use std::collections::{BTreeMap, BinaryHeap};
 use num_integer::Integer;
 use tilewright_formula::{Bitwise, Range};
 
-use super::cells::{Cell, Cells, MULTIPLIER_BITS, Value};
+use super::cell::{Cell, Value};
+use super::cells::Cells;
+use super::ecp5::MULTIPLIER_BITS;
 
 /// A value that is shifted, and perhaps negated, at no cost: the adder that takes it does that.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

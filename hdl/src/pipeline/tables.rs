@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use tilewright_formula::{Range, Table};
 use tilewright_rtl::{Flow, Ram, RamStyle, Signal};
 
-use super::cells::{Cells, Value};
+use super::cell::Value;
+use super::cells::Cells;
 use crate::socket::window::Entry;
 
 pub(super) struct Copies<'a> {

@@ -1,6 +1,7 @@
 //! A kernel that is written as formulas.
 
 mod declarations;
+mod simulation;
 mod stage_table;
 mod verilog;
 
