@@ -22,7 +22,7 @@ wire drains = `OUTPUT_RAM.read_enable && `OUTPUT_RAM.read_address[2:1] == slot;
 reg holds_input, holds_output;
 always @(posedge aclk) begin
     if (`REALIGNER.out_valid && `REALIGNER.out_ends_tile && `INPUT_RAM.write_address[3:2] == slot) holds_input <= 1;
-    if (engine.window_reader.row_end1_valid && `INPUT_RAM.read_address[3:2] == slot) holds_input <= 0;
+    if (engine.window_reader.src_row_end1_valid && `INPUT_RAM.read_address[3:2] == slot) holds_input <= 0;
     if (engine.scratchpad.dst_was_released && `OUTPUT_RAM.write_address[2:1] == slot) holds_output <= 1;
     if (engine.exporter.read_valid && engine.exporter.read_ends_tile && `OUTPUT_RAM.read_address[2:1] == slot) holds_output <= 0;
     if (!is_active) {holds_input, holds_output} <= 0;
