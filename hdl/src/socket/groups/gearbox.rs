@@ -122,8 +122,11 @@ pub(crate) fn write(
             let mut spill = spill.held("spill", loads);
             if can_be_cut {
                 let last = words.len() - 1;
-                spill = destination.is_short.mux(words[last].held("cut_word", loads), spill);
-                spill_strobes = destination.is_short.mux(strobes[last].held("cut_strobes", loads), spill_strobes);
+                spill = destination.is_short.mux(words[last].held("cut_word", loads), spill).named("left_over");
+                spill_strobes = destination
+                    .is_short
+                    .mux(strobes[last].held("cut_strobes", loads), spill_strobes)
+                    .named("left_over_strobes");
             }
             let bytes = spill.chunks(8).zip(words[0].chunks(8));
             words[0] =
