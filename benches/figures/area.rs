@@ -23,7 +23,7 @@ const CONFIGURATIONS: [(&str, &str, &str); 9] = [
 ];
 
 /// Of those and of the formulas, only these are placed and routed, which takes minutes each.
-const ROUTED: [&str; 7] = ["`engine.toml`", "simplex", "256-bit bus", "512-bit bus", "`harris`", "`canny`", "`camera`"];
+const ROUTED: [&str; 6] = ["`engine.toml`", "simplex", "256-bit bus", "512-bit bus", "`harris`", "`camera`"];
 const ECP5: &str = "--part=ecp5-85f";
 
 fn row(name: &str, design: &Path, flags: &[&str]) -> Result<String> {
