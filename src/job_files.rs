@@ -70,7 +70,7 @@ impl<'a> JobFiles<'a> {
     fn learn_extent(&mut self, index: usize, header: &Header) -> Result<()> {
         let operand = &self.card.operands[index];
         let shape = header.form(self.card, operand)?.shape(&header.shape);
-        for (own, followed) in operand.axes.iter().enumerate() {
+        for (own, followed) in operand.array_axes() {
             let (implied, name) =
                 (operand.implied_extent(own, shape[own], &operand.halo), &self.card.axes[followed.axis].name);
             // A tensor of formulas that is coarser than others leaves some choice, which a finer one may settle.
@@ -90,8 +90,11 @@ impl<'a> JobFiles<'a> {
     /// A raw file has the design's element. On one axis, its length tells its shape.
     fn raw_header(&self, operand: &Operand, length: u64) -> Result<Header> {
         let by_length = u32::try_from(length / operand.format.element_bytes().unwrap_or(1)).ok();
-        match (&operand.axes[..], by_length) {
-            ([_], Some(size)) => Ok(Header::of_operand(self.card, operand, [size].into(), None)?),
+        match (&Vec::from_iter(operand.array_axes())[..], by_length) {
+            (&[(own, _)], Some(size)) => {
+                let shape = Shape::from_fn(|axis| if axis == own { size } else { 1 });
+                Ok(Header::of_operand(self.card, operand, shape, None)?)
+            }
             _ => self.header(operand),
         }
     }
@@ -122,10 +125,10 @@ impl<'a> JobFiles<'a> {
     /// The array that `operand` has in this job. An axis that one tile spans is as long as that tile, unless it is known.
     pub fn header(&self, operand: &Operand) -> Result<Header> {
         let mut extent = Shape::default();
-        for (index, axis) in operand.axes.iter().map(|own| (own.axis, &self.card.axes[own.axis])) {
+        for (index, axis) in operand.array_axes().map(|(_, own)| (own.axis, &self.card.axes[own.axis])) {
             extent[index] = self.extent[index].or(axis.is_whole.then_some(axis.tile)).with_context(|| {
                 let example =
-                    Vec::from_iter(operand.axes.iter().map(|own| format!("{}=N", self.card.axes[own.axis].name)));
+                    Vec::from_iter(operand.array_axes().map(|(_, own)| format!("{}=N", self.card.axes[own.axis].name)));
                 format!("the size on {} is unknown; give --shape {}", axis.name, example.join(","))
             })?;
         }

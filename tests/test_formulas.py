@@ -46,13 +46,13 @@ def evaluate(text, axes, shape_of, names, border_of):
             names[target.id] = eval(formula, names)
             continue
         indices = [index.id for index in getattr(target.slice, "elts", [target.slice])]
-        shape = shape_of(target.value.id)
-        names["size"] = SimpleNamespace(**dict(zip(axes, shape, strict=True)))
+        own_axes, shape = [index for index in indices if index in axes], shape_of(target.value.id)
+        names["size"] = SimpleNamespace(**dict(zip(own_axes, shape, strict=True)))
         sizes = [*shape, 2][: len(indices)]
         places = itertools.product(*map(range, sizes))
         values = np.array([eval(formula, names | dict(zip(indices, at, strict=True))) for at in places], object)
         names[target.value.id] = Tensor(
-            values.reshape(*sizes, *values.shape[1:]), len(axes), *border_of[target.value.id]
+            values.reshape(*sizes, *values.shape[1:]), len(own_axes), *border_of[target.value.id]
         )
     return names
 
@@ -63,17 +63,24 @@ class RandomProgram:
     def __init__(self, seed):
         self.rng = rng = random.Random(seed)
         self.axes = [["y", "x"], ["y", "x"], ["z", "y", "x"], ["x"]][seed % 4]
-        self.channels = {"a": 0, "b": 2}
-        self.borders = {name: (rng.choice(PADDINGS), rng.randrange(100)) for name in ["a", "b", "s", "t", "u"]}
-        self.borders |= dict.fromkeys(["wide", "byte", "spread"], self.borders["a"])
+        self.channels = {"a": 0, "b": 2, "g": 2, "h": 0}
+        self.borders = {name: (rng.choice(PADDINGS), rng.randrange(100)) for name in "abstugh"}
+        self.borders |= dict.fromkeys(["wide", "byte", "spread"], self.borders["g"])
         # For each tensor and axis, the elements of `a` for one of its own. In one program of three, they are all 1.
         ladders = [rng.choice([[1, 2], [1, 2], [1, 3], [1, 2, 4], [1]]) if seed % 3 else [1] for _ in self.axes]
         self.periods = {name: [rng.choice(ladder) for ladder in ladders] for name in self.borders}
         self.periods |= {"a": [1] * len(ladders), "spread": [1] * len(ladders)}
+        # The input `g` lacks some axes, and so does the stage `h`, which reads it.
+        fewer = rng.sample(self.axes, rng.randint(1, max(len(self.axes) - 1, 1)))
+        self.axes_of = dict.fromkeys(self.borders, self.axes)
+        self.axes_of |= dict.fromkeys("gh", [axis for axis in self.axes if axis in fewer])
+        self.periods["h"] = self.periods["g"]
         self.operators = list(self.FORMS)
         rng.shuffle(self.operators)
         at = ", ".join(self.axes)
         lines = [f"table = {[rng.randint(-300, 300) for _ in range(rng.choice([5, 70]))]}"]
+        self.stage = "h"
+        lines.append(f"h[{', '.join(self.axes_of['h'])}] = {self.read('g')} - {self.read('g')} // 2")
         for name, indices, channels in [("s", at, 0), ("t", at, 2), ("u", f"{at}, c", 2)]:
             self.stage = name
             value = {"s": "{} + A", "t": "({}, {} - A)", "u": self.read("t", "c") + " + {} + A"}[name]
@@ -81,7 +88,7 @@ class RandomProgram:
             lines.append(f"{name}[{indices}] = " + value.format(self.bounded(), self.bounded()))
             self.channels[name] = channels
         self.stage = "wide"
-        lines.append(f"wide[{at}] = ({self.term(2)}) + {' + '.join(map(self.read, 'sua'))} + p")
+        lines.append(f"wide[{at}] = ({self.term(2)}) + {' + '.join(map(self.read, 'suah'))} + p")
         self.stage = "byte"
         lines.append(f"byte[{at}] = ({self.term(2)} ^ {' ^ '.join(map(self.read, 'bua'))} ^ q) & 255")
         # Nothing but its upsampling gives this a size.
@@ -103,7 +110,8 @@ class RandomProgram:
     def shape(self, name, extent):
         if name == "spread":
             return [size * period for size, period in zip(self.shape("s", extent), self.periods["s"], strict=True)]
-        return [-(-int(size) // period) for size, period in zip(extent, self.periods[name], strict=True)]
+        sizes = zip(self.axes, extent, self.periods[name], strict=True)
+        return [-(-int(size) // period) for axis, size, period in sizes if axis in self.axes_of[name]]
 
     def index(self, axis, own, other):
         reach = 1 if len(self.axes) == 3 else 3
@@ -113,7 +121,8 @@ class RandomProgram:
         return self.rng.choice([f"{axis} + {i}"] * 12 + [f"{axis} ^ 1", f"{axis} // 2 * 2 + {i}"])
 
     def read(self, name, channel=None):
-        indices = map(self.index, self.axes, self.periods[self.stage], self.periods[name])
+        axes = zip(self.axes, self.periods[self.stage], self.periods[name], strict=True)
+        indices = [self.index(axis, own, other) for axis, own, other in axes if axis in self.axes_of[name]]
         channel = [channel or str(self.rng.randrange(2))] if channel or self.channels[name] else []
         return f"{name}[{', '.join([*indices, *channel])}]"
 
@@ -141,12 +150,13 @@ class RandomProgram:
         return f"""name = 'mine'
             bus.data_width = {rng.choice([32, 64, 128, 128, 256])}
             tiling.{tiling}
+            input.g = {{ element = 'u8', channels = 2, {border["g"]} }}
             input.a = {{ element = 'u8', {border["a"]} }}
             input.b = {{ element = 'i16', channels = 2, {border["b"]} }}
             input.loaded = {{ element = 'i16', shape = [3, 20] }}
             output = {{ wide.element = 'i64', byte.element = 'u8', spread.element = 'i32' }}
             param = {{ p.type = 'i8', q.type = 'u8' }}
-            stage = {{ s = {{ {border["s"]} }}, t = {{ {border["t"]} }}, u = {{ {border["u"]} }} }}
+            stage = {{ {", ".join(f"{name} = {{ {border[name]} }}" for name in "stuh")} }}
             kernel = {{ lanes = {rng.choice([1, 2, 3, 3, 4, 5])}, formulas_file = 'formulas.py' }}"""
 
 
@@ -162,6 +172,7 @@ def test_a_random_program_gives_what_python_does(seed, project):
         small = rng.random() < 0.4
         a = rng.integers(0, 3 if small else 256, shape, np.uint8)
         b = rng.integers(*((-2, 3) if small else (-32768, 32768)), [*program.shape("b", shape), 2], np.int16)
+        g = rng.integers(0, 256, [*program.shape("g", shape), 2], np.uint8)
         loaded = rng.integers(-32768, 32768, (3, 20), np.int16)
         p, q = int(rng.integers(-128, 128)), int(rng.integers(256))
         flags = [
@@ -170,7 +181,7 @@ def test_a_random_program_gives_what_python_does(seed, project):
             f"--param=q={q}",
             *(f"--out={name}={name}.npy" for name in outputs),
         ]
-        for name, array in [("a", a), ("b", b), ("loaded", loaded)]:
+        for name, array in [("a", a), ("b", b), ("g", g), ("loaded", loaded)]:
             np.save(project.folder / name, array)
             flags.append(f"--in={name}={name}.npy")
         if "axes" in (project.folder / "design.toml").read_text() and rng.random() < 0.6:
@@ -178,7 +189,8 @@ def test_a_random_program_gives_what_python_does(seed, project):
         done = project("run", *flags)
         assert done.returncode == 0, done.stderr
 
-        inputs = {name: Tensor(array, rank, *program.borders[name]) for name, array in [("a", a), ("b", b)]}
+        arrays = {"a": a, "b": b, "g": g}
+        inputs = {name: Tensor(arrays[name], len(program.axes_of[name]), *program.borders[name]) for name in arrays}
         inputs |= {"p": p, "q": q, "loaded": loaded.astype(object)}
         names = evaluate(program.text, program.axes, partial(program.shape, extent=shape), inputs, program.borders)
         for name in outputs:
@@ -224,6 +236,27 @@ def test_groups_that_are_no_whole_words_keep_the_bus_busy(project, rng, lanes):
     assert project("verify", "--jobs=12").returncode == 0
 
 
+@pytest.mark.parametrize("tiling", ["axes = ['x', 'y']", "tile = { x = 16, y = 5 }"])
+def test_an_input_has_the_axes_that_index_it(project, rng, tiling):
+    operands = "input = { row.element = 'u8', src.element = 'u8', column.element = 'u16' }\noutput.dst.element = 'i32'"
+    kernel = "kernel = { lanes = 3, formulas = 'dst[y, x] = src[y, x] * column[x] - row[y - 1]' }"
+    project.write("design.toml", f"name = 'k'\ntiling.{tiling}\n{operands}\n{kernel}")
+    src, row, column = (rng.integers(0, 256, shape, np.uint8) for shape in [(90, 2100), 90, 2100])
+    row.tofile(project.folder / "row.raw")
+    np.save(project.folder / "column.npy", column.astype(np.uint16))
+    flags = ["--in=row=row.raw", "--in=column=column.npy"]
+    expected = src.astype(np.int32) * column - np.pad(row, (1, 0))[:-1, None]
+    np.testing.assert_array_equal(project.result(src, *flags, "--report=report.html"), expected, strict=True)
+    cycles = json.loads(project.run(src, *flags, "--json").stdout)["cycles"]
+    assert json.loads(project("predict", "--shape=x=2100,y=90", "--json").stdout)["cycles"] == pytest.approx(
+        cycles, 0.05
+    )
+    assert project("verify", "--jobs=12").returncode == 0
+    assert "89 elements on y" in refusal(project.run(src[1:], *flags))
+    np.save(project.folder / "column.npy", src.astype(np.uint16))
+    assert "[x]" in refusal(project.run(src, *flags))
+
+
 def test_the_largest_tensor_has_its_borders_only_at_its_ends(project, rng):
     project.write("design.toml", "limits.size_bits = 8\n" + EDGES.replace("level else", "level + x - y else"))
     image = rng.integers(0, 256, (256, 256), np.uint8)
@@ -259,6 +292,7 @@ def test_a_table_can_be_larger_than_every_buffer_on_its_way(project, rng, tiling
         ("[kernel]", "input.more = { element = 'u8', shape = [0] }\n[kernel]", "1 to 65536 entries"),
         ("[kernel]", "output.more = { element = 'u8', shape = [4] }\n[kernel]", "a table, which is an input"),
         ('padding = "reflect"', "scale.x = 2", "input.src.scale: it follows from the formulas"),
+        ('padding = "reflect"', "axes = ['x']", "input.src.axes: they follow from the formulas"),
         ("[kernel]", "input.more.element = 'u8'\n[kernel]", "input.more: it would have no effect"),
     ],
 )

@@ -6,6 +6,7 @@ use tilewright_model::Sampling;
 
 use crate::error::{Mistake, refuse};
 use crate::limits;
+use crate::program::Tensor;
 
 /// How fast an index runs: `stride * x` or `x // divisor`. One of the two is 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,14 +78,16 @@ impl Extents {
         self.periods.iter().filter(|(own, _)| *own == group).fold(1, |phases, (_, period)| phases.lcm(period))
     }
 
-    /// The sampling of each of the tensors `names`, of which the first so many are `inputs`.
-    pub fn solve(mut self, names: &[&str], inputs: usize) -> Result<Vec<Sampling>, Mistake> {
+    /// The sampling of each of `tensors`, of which the first so many are `inputs`. One that lacks the axis has a period of 1.
+    pub fn solve(mut self, tensors: &[Tensor], axis: usize, inputs: usize) -> Result<Vec<Sampling>, Mistake> {
+        let members = Vec::from_iter((0..tensors.len()).filter(|&tensor| tensors[tensor].axes.contains(&axis)));
         // What no read joins with the first input has its size.
-        while let Some(reader) = self.periods.iter().position(|&(group, _)| group != 0) {
-            self.relate(Link { reader, tensor: 0, rate: Rate::SAME }, names[0])?;
+        let first = members[0];
+        while let Some(&reader) = members.iter().find(|&&tensor| self.periods[tensor].0 != first) {
+            self.relate(Link { reader, tensor: first, rate: Rate::SAME }, &tensors[first].name)?;
         }
-        let plain = |tensor: usize| Sampling::every(self.periods[tensor].1, self.phases(0));
-        let mut sizes = Vec::from_iter((0..names.len()).map(|tensor| (tensor < inputs).then(|| plain(tensor))));
+        let plain = |tensor: usize| Sampling::every(self.periods[tensor].1, self.phases(first));
+        let mut sizes = Vec::from_iter((0..tensors.len()).map(|tensor| (tensor < inputs).then(|| plain(tensor))));
         loop {
             while self.spread(&mut sizes) {}
             let Some(open) = sizes.iter().position(Option::is_none) else { break };
@@ -104,7 +107,7 @@ impl Extents {
         match self.links.iter().find(disagrees) {
             Some(link) => refuse(format!(
                 "`{}` reads `{}`, but on some pictures its other reads give it another size; upsample in the stage that needs it",
-                names[link.reader], names[link.tensor]
+                tensors[link.reader].name, tensors[link.tensor].name
             )),
             None => Ok(sizes),
         }

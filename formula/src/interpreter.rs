@@ -71,7 +71,7 @@ impl<'a> Contents<'a> {
     /// What is read at `position` of a tensor, which may lie outside it.
     pub fn at(&self, tensor: usize, position: [i64; MAX_RANK], channel: usize) -> i128 {
         let named = &self.program.tensors[tensor];
-        let element = (0..named.samplings.len()).rev().try_fold(0, |outer, axis| {
+        let element = named.axes.iter().rev().try_fold(0, |outer, &axis| {
             let size = i64::from(self.shapes[tensor][axis]);
             Some(outer * size + named.border.source(position[axis], size)?)
         });

@@ -33,6 +33,8 @@ pub struct Tensor {
     pub source: Source,
     /// How its size follows from the job's extent, on each axis.
     pub samplings: Vec<Sampling>,
+    /// The axes that it has, from the innermost on. Along any other it is broadcast.
+    pub axes: Vec<usize>,
 }
 
 /// Where the elements of a tensor come from.
@@ -64,7 +66,8 @@ impl Tensor {
 
     /// Its size in a job of `extent`.
     pub fn shape(&self, extent: Shape) -> Shape {
-        Shape::from_fn(|axis| self.samplings.get(axis).map_or(1, |sampling| sampling.size(extent[axis].into()) as u32))
+        let size = |axis: usize| self.samplings[axis].size(extent[axis].into()) as u32;
+        Shape::from_fn(|axis| if self.axes.contains(&axis) { size(axis) } else { 1 })
     }
 
     /// The job's extent from one of its elements to the next on `axis`.

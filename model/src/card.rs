@@ -202,13 +202,18 @@ impl Card {
     /// Whether the importer can keep the ends of this operand's rows.
     pub fn reuses_halo_of(&self, operand: &Operand) -> bool {
         let has_halo = operand.halo.total(0) > 0 || operand.format.element_bytes().is_none();
-        self.reuses_halos && operand.direction == Direction::Input && has_halo && !operand.axes.is_empty()
+        self.reuses_halos
+            && operand.direction == Direction::Input
+            && has_halo
+            && operand.axes.first().is_some_and(|own| own.scale > 0)
     }
 
     /// Whether the rows of this operand's tiles lie end to end in a block. Any other operand moves tile by tile.
     pub fn moves_in_blocks(&self, operand: &Operand) -> bool {
         let Some(Blocks { axis, .. }) = self.blocks.filter(|_| !self.sweeps_strips) else { return false };
-        let runs_along = |operand: &Operand| operand.own_axis(axis) == Some(0) && !self.axes[axis].is_whole;
+        let runs_along = |operand: &Operand| {
+            operand.own_axis(axis) == Some(0) && !operand.is_broadcast(0) && !self.axes[axis].is_whole
+        };
         match operand.direction {
             Direction::Input => runs_along(operand),
             // Their block buffer is emptied in the order in which it was filled, so none may overtake another.
@@ -264,8 +269,9 @@ impl Card {
     pub(crate) fn is_plausible(&self) -> bool {
         let is_sound = |operand: &Operand| {
             operand.axes.len() <= MAX_OPERAND_RANK
-                && operand.axes.iter().all(|own| own.axis < self.rank() && own.scale > 0)
-                && (operand.samplings.is_empty() || self.has_sound_samplings(operand))
+                && operand.array_axes().all(|(_, own)| own.axis < self.rank() && own.scale > 0)
+                && ((operand.samplings.is_empty() && operand.broadcast_axes.is_empty())
+                    || self.has_sound_samplings(operand))
                 && operand.table.as_ref().is_none_or(|shape| is_sound_table(operand, shape))
                 && !matches!(operand.fill, Some(Fill::Param(param)) if param >= self.params.len())
                 && (1..=u64::from(MAX_BUFFER_BYTES / self.word_bytes)).contains(&self.buffer_words(operand))
@@ -289,7 +295,8 @@ impl Card {
         let mut axes = operand.axes.iter().zip(&operand.samplings).enumerate();
         [operand.axes.len(), operand.samplings.len()] == [self.rank(); 2]
             && axes.all(|(axis, (own, sampling))| {
-                own.axis == axis && sampling.is_plausible(own.scale) && sampling.phases() == self.phases(axis)
+                let scale = if operand.is_broadcast(axis) { self.phases(axis).max(1) } else { own.scale };
+                own.axis == axis && sampling.is_plausible(scale) && sampling.phases() == self.phases(axis)
             })
     }
 }

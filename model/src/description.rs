@@ -29,6 +29,7 @@ const BLOCKS: u32 = 10;
 const STRIPS: u32 = 11;
 const SAMPLINGS: u32 = 15;
 const TABLE: u32 = 17;
+const BROADCAST_AXES: u32 = 19;
 
 /// Why a self-description cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,9 +65,10 @@ impl Card {
         records.extend(self.reflects_repeatedly.then(|| (REFLECTS_REPEATEDLY, Vec::new())));
         records.extend(self.blocks.map(|blocks| (BLOCKS, bytes_of(blocks))));
         records.extend(self.sweeps_strips.then(|| (STRIPS, Vec::new())));
-        for (index, Operand { samplings, table, .. }) in self.operands.iter().enumerate() {
+        for (index, Operand { samplings, table, broadcast_axes, .. }) in self.operands.iter().enumerate() {
             records.extend((!samplings.is_empty()).then(|| (SAMPLINGS, bytes_of((index, samplings)))));
             records.extend(table.as_ref().map(|shape| (TABLE, bytes_of((index, shape)))));
+            records.extend((!broadcast_axes.is_empty()).then(|| (BROADCAST_AXES, bytes_of((index, broadcast_axes)))));
         }
         bytes_of(self.core()).into_iter().chain(records.into_iter().flat_map(bytes_of)).collect()
     }
@@ -92,6 +94,10 @@ impl Card {
                 SAMPLINGS => {
                     let (operand, samplings): (usize, _) = value_of(record)?;
                     card.operands.get_mut(operand).ok_or(CardError::Damaged)?.samplings = samplings;
+                }
+                BROADCAST_AXES => {
+                    let (operand, axes): (usize, _) = value_of(record)?;
+                    card.operands.get_mut(operand).ok_or(CardError::Damaged)?.broadcast_axes = axes;
                 }
                 TABLE => {
                     let (operand, shape): (usize, _) = value_of(record)?;
@@ -189,6 +195,9 @@ mod tests {
         card.operands[0].table = Some([1, 1].into());
         card.operands[1].samplings = [Sampling::every(2, 2), Sampling::every(1, 1)].into();
         assert!(card.encode().ends_with(b"\x11\x04\0\x02\x01\x01\x0f\x07\x01\x02\x02\x01\x01\x01\x01"));
+        assert_eq!(Card::decode(&card.encode()), Ok(card.clone()));
+        card.operands[1].broadcast_axes.push(1);
+        assert!(card.encode().ends_with(b"\x13\x03\x01\x01\x01"));
         assert_eq!(Card::decode(&card.encode()), Ok(card));
     }
 

@@ -43,6 +43,9 @@ pub struct Operand {
     pub fill: Option<Fill>,
     /// With formulas, how its size follows from the job's extent on each of its axes. Otherwise this is empty.
     pub samplings: Vec<Sampling>,
+    /// Those of its axes that its array lacks, as an input of formulas may. The engine repeats the array along them. On the
+    /// first axis, that makes each row one element: a halo of 1, with a scale of 0.
+    pub broadcast_axes: Vec<usize>,
     /// The numpy shape of a table. The engine moves one as a scalar, whose channels are its entries.
     pub table: Option<Vec<u32>>,
 }
@@ -135,6 +138,7 @@ impl Operand {
             padding,
             fill: None,
             samplings: Vec::new(),
+            broadcast_axes: Vec::new(),
             table: None,
         }
     }
@@ -142,6 +146,16 @@ impl Operand {
     /// Whether it is a table, which a job reads once and the kernel keeps.
     pub fn is_table(&self) -> bool {
         self.table.is_some()
+    }
+
+    /// Whether it is repeated along its axis `own`.
+    pub fn is_broadcast(&self, own: usize) -> bool {
+        self.broadcast_axes.contains(&own)
+    }
+
+    /// Its other axes, each with its number among all.
+    pub fn array_axes(&self) -> impl DoubleEndedIterator<Item = (usize, &OperandAxis)> {
+        self.axes.iter().enumerate().filter(|(own, _)| !self.is_broadcast(*own))
     }
 
     /// With formulas, the job's extent from one of its elements to the next on the axis `own`. Otherwise 1.
@@ -194,6 +208,7 @@ impl Operand {
     pub fn tensor_shape(&self, extent: Shape) -> Shape {
         let whole_steps = if self.padding == Padding::None { self.tile(extent) } else { self.scaled(extent) };
         Shape::from_fn(|own| match self.samplings.get(own) {
+            _ if self.is_broadcast(own) => 1,
             Some(sampling) => sampling.size(extent[own].into()).try_into().unwrap_or(u32::MAX),
             None => whole_steps[own],
         })

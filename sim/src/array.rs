@@ -133,7 +133,8 @@ impl Header {
         bytes: &[u8],
         scatter: Option<&mut Rng>,
     ) -> Result<Box<dyn Uploaded>, Error> {
-        let row_axes = 1 + self.shape.len().saturating_sub(operand.axes.len());
+        let row_axes =
+            usize::from(!operand.is_broadcast(0)) + self.shape.len().saturating_sub(operand.array_axes().count());
         with_scalar!(self.element, T => {
             let tensor = match scatter {
                 Some(rng) => scattered::<T>(device, &self.shape, row_axes, rng)?,

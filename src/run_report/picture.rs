@@ -25,7 +25,7 @@ impl Picture {
             return Ok(Self { caption, image: None });
         }
         let mut sizes = header.shape.iter().rev().copied();
-        let channels = if header.shape.len() > operand.axes.len() { sizes.next().unwrap_or(1) } else { 1 };
+        let channels = if header.shape.len() > operand.array_axes().count() { sizes.next().unwrap_or(1) } else { 1 };
         let [width, height] = [(); 2].map(|()| sizes.next().unwrap_or(1));
         let step = width.max(height).div_ceil(LONGEST_SIDE);
 

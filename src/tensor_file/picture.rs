@@ -45,7 +45,7 @@ pub fn read(path: &Path, operand: &Operand) -> Result<Array> {
 
     let (width, height) = (picture.width(), picture.height());
     let found = (element_of(picture.color()), picture.color().channel_count().into());
-    let (element, channels) = match (operand.format, operand.axes.len()) {
+    let (element, channels) = match (operand.format, operand.array_axes().count()) {
         // Whether 8 bits become 16 by scaling is for the user to say.
         (Format::Typed { element, channels: channels @ ..=4 }, 2) if [Element::U8, found.0].contains(&element) => {
             (element, channels)

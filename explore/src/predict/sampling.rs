@@ -86,7 +86,7 @@ fn loops(setup: &Setup, first: &Step) -> Vec<Loop> {
             let Some(own) = operand.own_axis(axis) else { continue };
             // In a strip, the operand has a slice for each of its periods.
             let (size, slices) =
-                if is_in_strip { (1, operand.period(own)) } else { (operand.scaled(plan.tile)[own], 1) };
+                if is_in_strip { (1, operand.period(own)) } else { (operand.scaled(plan.tile)[own].max(1), 1) };
             let stride = (u64::from(size) * u64::from(block)).wrapping_mul(placement.touched.layout.pitch_bytes[own]);
             let aligned = card.word_bytes >> stride.trailing_zeros().min(card.word_bytes.ilog2());
             let joined = if is_in_strip { joined_slices(setup, first, index, axis) } else { 1 };

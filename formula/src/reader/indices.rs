@@ -21,24 +21,33 @@ pub(super) struct Index {
 }
 
 impl Scope<'_> {
-    pub fn index(&mut self, axis: usize, expression: &Expr) -> Result<Index, Mistake> {
+    /// The operations of an index, each after its operands.
+    fn operations(&mut self, expression: &Expr) -> Result<Vec<Id>, Mistake> {
         // Under `x == 0` an index would become a constant, and no longer say how far away it reads.
         let facts = self.builder.forget();
         let id = self.number(expression)?;
         self.builder.restore(facts);
+        Ok(self.builder.graph.needed_for(&[id]))
+    }
 
+    pub fn followed_axis(&mut self, expression: &Expr) -> Result<Option<usize>, Mistake> {
+        let needed = self.operations(expression)?;
+        Ok(only_axis(&self.builder.graph, &needed))
+    }
+
+    /// An index on `axis` of a tensor that has `axes`.
+    pub fn index(&mut self, axis: usize, axes: &[usize], expression: &Expr) -> Result<Index, Mistake> {
+        let needed = self.operations(expression)?;
         let (name, graph) = (&self.declarations.axes[axis], &self.builder.graph);
-        let needed = graph.needed_for(&[id]);
-        let uses = |is_it: &dyn Fn(&Op) -> bool| needed.iter().any(|&id| is_it(&graph[id].op));
-        if uses(&|op| matches!(op, Op::Read(_) | Op::Param(_) | Op::Entry(..))) {
+        if needed.iter().any(|&id| matches!(graph[id].op, Op::Read(_) | Op::Param(_) | Op::Entry(..))) {
             return refuse(
                 "this address depends on data, which formulas cannot do; read each place that it can be, and choose with `a if condition else b`",
             );
         }
-        if !uses(&|op| *op == Op::Position(axis)) || uses(&|op| matches!(op, Op::Position(other) if *other != axis)) {
+        if only_axis(graph, &needed) != Some(axis) {
             return refuse(format!(
                 "this index must follow {name}, since the axes are {}, in that order",
-                self.indices()
+                self.indices_of(axes)
             ));
         }
         let wrong_form = || {
@@ -58,6 +67,13 @@ impl Scope<'_> {
             _ => Ok(index),
         }
     }
+}
+
+fn only_axis(graph: &Graph, needed: &[Id]) -> Option<usize> {
+    let mut axes =
+        needed.iter().filter_map(|&id| if let Op::Position(axis) = graph[id].op { Some(axis) } else { None });
+    let first = axes.next()?;
+    axes.all(|axis| axis == first).then_some(first)
 }
 
 /// A distance over which the last of `needed` grows by the same amount, from any position.

@@ -1,5 +1,7 @@
 //! The names that an expression can use.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 
 use super::value::Value;
@@ -18,6 +20,8 @@ pub(super) struct Scope<'a> {
     pub tensors: Vec<Tensor>,
     /// For each axis. They know of the stage that is being defined too.
     pub extents: Vec<Extents>,
+    /// The first read of an input tells which axes it has.
+    pub unread_inputs: HashSet<usize>,
     pub constants: IndexMap<String, Value>,
     /// The axes and the channel of the stage that is being defined, and then the variables of loops.
     pub locals: Vec<(String, Value)>,
@@ -27,6 +31,7 @@ pub(super) struct Scope<'a> {
 /// The stage that is being defined.
 pub(super) struct Definition {
     pub name: String,
+    pub axes: Vec<usize>,
     /// The name that runs over its channels, and their number once it has indexed some.
     pub channel_name: Option<String>,
     pub channels: Option<usize>,
@@ -66,7 +71,11 @@ impl Scope<'_> {
 
     /// The axes as an index has them, such as `y, x`.
     pub fn indices(&self) -> String {
-        Vec::from_iter(self.declarations.axes.iter().rev().map(String::as_str)).join(", ")
+        self.indices_of(&Vec::from_iter(0..self.declarations.axes.len()))
+    }
+
+    pub fn indices_of(&self, axes: &[usize]) -> String {
+        Vec::from_iter(axes.iter().rev().map(|&axis| self.declarations.axes[axis].as_str())).join(", ")
     }
 
     pub fn position(&mut self, axis: usize) -> Result<Id, Mistake> {
@@ -74,6 +83,9 @@ impl Scope<'_> {
     }
 
     pub fn size(&mut self, axis: usize) -> Result<Id, Mistake> {
+        if self.definition.as_ref().is_some_and(|definition| !definition.axes.contains(&axis)) {
+            return refuse(self.why_unknown(&self.declarations.axes[axis]));
+        }
         self.builder.operation(Op::Size(axis), Range::new(1, 1 << self.declarations.size_bits.max(1)))
     }
 
@@ -95,12 +107,15 @@ impl Scope<'_> {
 
     fn why_unknown(&self, name: &str) -> String {
         let indices = self.indices();
-        if self.tensor(name).is_some() {
+        if let Some(tensor) = self.tensor(name) {
+            let indices = self.indices_of(&self.tensors[tensor].axes);
             format!("`{name}` is a tensor; read an element of it, as in {name}[{indices}]")
         } else if let Some(missing) = self.missing_input(name) {
             format!("the stage `{name}` reads `{missing}`, and nothing above defines that")
         } else if self.definition.as_ref().is_some_and(|definition| definition.name == name) {
             format!("`{name}` is defined by itself, and formulas have no recursion; give each step a stage of its own")
+        } else if let (Some(_), Some(Definition { name: stage, .. })) = (self.axis(name), &self.definition) {
+            format!("`{stage}` has no axis {name}; define it as {stage}[{indices}]")
         } else if self.axis(name).is_some() {
             format!("a constant has no `{name}`; define a stage, as in name[{indices}] = ...")
         } else {

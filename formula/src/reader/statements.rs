@@ -29,6 +29,7 @@ fn read(text: &str, declarations: &Declarations) -> Result<Program, Mistake> {
         border: *border,
         source: Source::Input,
         samplings: Vec::new(),
+        axes: (0..declarations.axes.len()).collect(),
     };
     let mut extents = Extents::default();
     declarations.inputs.iter().for_each(|_| extents.add_tensor());
@@ -37,6 +38,7 @@ fn read(text: &str, declarations: &Declarations) -> Result<Program, Mistake> {
         builder: Default::default(),
         tensors: declarations.inputs.iter().map(input).collect(),
         extents: vec![extents; declarations.axes.len()],
+        unread_inputs: (0..declarations.inputs.len()).collect(),
         constants: Default::default(),
         locals: Vec::new(),
         definition: None,
@@ -65,13 +67,21 @@ fn read(text: &str, declarations: &Declarations) -> Result<Program, Mistake> {
         })
     };
     let outputs = declarations.outputs.iter().map(output).collect::<Result<_, _>>()?;
-    let tensors = with_samplings(scope.tensors, scope.extents, declarations.inputs.len())?;
+    let tensors = with_samplings(scope.tensors, scope.extents, declarations)?;
     Ok(Program { graph: scope.builder.graph, tensors, tables: declarations.tables.clone(), outputs })
 }
 
-fn with_samplings(mut tensors: Vec<Tensor>, axes: Vec<Extents>, inputs: usize) -> Result<Vec<Tensor>, Mistake> {
-    for extents in axes {
-        let samplings = extents.solve(&Vec::from_iter(tensors.iter().map(|tensor| tensor.name.as_str())), inputs)?;
+fn with_samplings(
+    mut tensors: Vec<Tensor>,
+    axes: Vec<Extents>,
+    declarations: &Declarations,
+) -> Result<Vec<Tensor>, Mistake> {
+    let inputs = declarations.inputs.len();
+    for (axis, (extents, name)) in axes.into_iter().zip(&declarations.axes).enumerate() {
+        if !tensors[..inputs].iter().any(|input| input.axes.contains(&axis)) {
+            return refuse(format!("no input is read along {name}, so nothing gives the job's size on that axis"));
+        }
+        let samplings = extents.solve(&tensors, axis, inputs)?;
         tensors.iter_mut().zip(samplings).for_each(|(tensor, sampling)| tensor.samplings.push(sampling));
     }
     let phases: u64 = tensors[0].samplings.iter().map(|sampling| u64::from(sampling.phases())).product();
@@ -125,14 +135,14 @@ impl Scope<'_> {
 
     fn stage(&mut self, target: &ExprSubscript, formula: &Expr) -> Result<(), Mistake> {
         let definition = self.definition(target).map_err(|mistake| mistake.at(target.range))?;
-        let name = definition.name.clone();
+        let (name, axes) = (definition.name.clone(), definition.axes.clone());
         self.begin_stage()?;
         self.definition = Some(definition);
         let values = self.channels(formula).map_err(|mistake| mistake.at(formula.range()))?;
         self.definition = None;
 
         let ranges = Vec::from_iter(values.iter().map(|&value| self.builder.range(value)));
-        self.end_stage(name, ranges, Source::Formula(values)).map_err(|mistake| mistake.at(formula.range()))
+        self.end_stage(name, axes, ranges, Source::Formula(values)).map_err(|mistake| mistake.at(formula.range()))
     }
 
     /// Adds each external stage as soon as all that it reads is there.
@@ -145,11 +155,16 @@ impl Scope<'_> {
             self.begin_stage()?;
             for (from, halo) in &external.windows {
                 let tensor = self.tensor(from).expect("nothing is missing");
+                if self.tensors[tensor].axes.len() < self.extents.len() {
+                    return refuse(format!("the stage `{name}` is Verilog, so `{from}` must have every axis"));
+                }
+                self.unread_inputs.remove(&tensor);
                 (0..self.extents.len()).try_for_each(|axis| self.link(axis, tensor, Rate::SAME))?;
                 windows.push((tensor, *halo));
             }
             self.end_stage(
                 name.clone(),
+                (0..self.extents.len()).collect(),
                 vec![Range::of_element(*element); *channels],
                 Source::External { windows, lanes: 1 },
             )?;
@@ -165,37 +180,43 @@ impl Scope<'_> {
         Ok(())
     }
 
-    fn end_stage(&mut self, name: String, ranges: Vec<Range>, source: Source) -> Result<(), Mistake> {
+    fn end_stage(&mut self, name: String, axes: Vec<usize>, ranges: Vec<Range>, source: Source) -> Result<(), Mistake> {
         self.output(&name).map_or(Ok(()), |output| check_output(output, &ranges))?;
         let of_first_input = self.declarations.inputs.first().map_or(Border::Constant(0), |&(_, border)| border);
         let border = self.declarations.borders.get(&name).copied().unwrap_or(of_first_input);
-        self.tensors.push(Tensor { name, ranges, border, source, samplings: Vec::new() });
+        self.tensors.push(Tensor { name, ranges, border, source, samplings: Vec::new(), axes });
         Ok(())
     }
 
     fn definition(&self, target: &ExprSubscript) -> Result<Definition, Mistake> {
         let name_of = |expression: &Expr| expression.as_name_expr().map(|name| name.id.to_string());
-        let (axes, rank) = (&self.declarations.axes, self.declarations.axes.len());
         let names = indices(target).iter().map(name_of).collect::<Option<Vec<_>>>().unwrap_or_default();
-        let has_axes = (rank..=rank + 1).contains(&names.len()) && names[..rank].iter().eq(axes.iter().rev());
+        let mut axes = Vec::from_iter(names.iter().map_while(|name| self.axis(name)));
+        axes.reverse();
+        let (rank, indices) = (axes.len(), self.indices());
+        let has_axes = rank > 0 && names.len() <= rank + 1 && axes.is_sorted_by(|inner, outer| inner < outer);
         let Some(name) = name_of(&target.value).filter(|_| has_axes) else {
-            let indices = self.indices();
             return refuse(format!(
-                "a stage is defined on every axis, as name[{indices}], or channel by channel as name[{indices}, c]"
+                "a stage is defined on axes in their order, as name[{indices}], or channel by channel as name[{indices}, c]"
             ));
         };
+        if self.output(&name).is_some() && rank < self.declarations.axes.len() {
+            return refuse(format!("an output has every axis, so write {name}[{indices}]"));
+        }
         if !name.is_ascii() {
-            return refuse("a stage's name goes into the Verilog, which has only ASCII letters, digits and underscores");
+            return refuse(
+                "a stage's name goes into the Verilog, which has only ASCII letters, digits and underscores",
+            );
         }
         [&name].into_iter().chain(names.get(rank)).try_for_each(|name| self.check_is_new(name))?;
-        Ok(Definition { name, channel_name: names.get(rank).cloned(), channels: None })
+        Ok(Definition { name, axes, channel_name: names.get(rank).cloned(), channels: None })
     }
 
     /// The value of each channel of the stage that is being defined.
     fn channels(&mut self, formula: &Expr) -> Result<Vec<Id>, Mistake> {
-        for (axis, name) in self.declarations.axes.iter().enumerate() {
+        for axis in self.definition.iter().flat_map(|definition| definition.axes.clone()).collect::<Vec<_>>() {
             let position = self.position(axis)?;
-            self.locals.push((name.clone(), Value::Number(position)));
+            self.locals.push((self.declarations.axes[axis].clone(), Value::Number(position)));
         }
         let values = match self.definition.as_ref().and_then(|definition| definition.channel_name.clone()) {
             Some(channel_name) => self.each_channel(&channel_name, formula)?,

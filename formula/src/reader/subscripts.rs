@@ -10,6 +10,7 @@ use super::value::Value;
 use crate::declarations::Border;
 use crate::error::{Mistake, refuse};
 use crate::graph::{Id, Op, Read};
+use crate::program::Tensor;
 use crate::range::Range;
 
 /// What stands between the brackets, item by item.
@@ -56,20 +57,23 @@ impl Scope<'_> {
 
     /// Without an index for them, the channels of a tensor that has several are a list.
     fn read(&mut self, tensor: usize, indices: &[Expr]) -> Result<Value, Mistake> {
-        let (rank, channels) = (self.declarations.axes.len(), self.tensors[tensor].ranges.len());
-        if !(rank..=rank + 1).contains(&indices.len()) {
-            let channel = if channels > 1 { ", channel" } else { "" };
-            return refuse(format!(
-                "write {}[{}{channel}], with an index for each axis",
-                self.tensors[tensor].name,
-                self.indices()
-            ));
+        if self.unread_inputs.contains(&tensor) {
+            self.learn_axes(tensor, indices)?;
         }
-        let mut patterns = Vec::new();
-        for (axis, index) in indices[..rank].iter().rev().enumerate() {
+        let Tensor { name, axes, ranges, .. } = &self.tensors[tensor];
+        let (axes, rank, channels) = (axes.clone(), axes.len(), ranges.len());
+        let is_broadcast = rank < self.declarations.axes.len();
+        // Of a tensor that lacks an axis, one more index is more likely that axis than a channel.
+        if !(rank..=rank + usize::from(channels > 1 || !is_broadcast)).contains(&indices.len()) {
+            let channel = if channels > 1 { ", channel" } else { "" };
+            let reason = if is_broadcast { "as it is indexed before" } else { "with an index for each axis" };
+            return refuse(format!("write {name}[{}{channel}], {reason}", self.indices_of(&axes)));
+        }
+        let mut patterns = vec![vec![0]; self.declarations.axes.len()];
+        for (&axis, index) in axes.iter().zip(indices[..rank].iter().rev()) {
             let linked =
-                self.index(axis, index).and_then(|own| self.link(axis, tensor, own.rate).map(|()| own.offsets));
-            patterns.push(linked.map_err(|mistake| mistake.at(index.range()))?);
+                self.index(axis, &axes, index).and_then(|own| self.link(axis, tensor, own.rate).map(|()| own.offsets));
+            patterns[axis] = linked.map_err(|mistake| mistake.at(index.range()))?;
         }
         let values = (0..channels)
             .map(|channel| self.element_by_phase(Read { tensor, channel, offset: [0; MAX_RANK] }, &patterns))
@@ -82,6 +86,21 @@ impl Scope<'_> {
                 self.item(&Value::of_numbers(values)?, index)
             }
         }
+    }
+
+    /// An input has the axes that its indices follow. If they make no sense, it keeps all, and the read says what is wrong.
+    fn learn_axes(&mut self, input: usize, indices: &[Expr]) -> Result<(), Mistake> {
+        let mut axes = Vec::new();
+        for index in indices {
+            let Some(axis) = self.followed_axis(index)? else { break };
+            axes.insert(0, axis);
+        }
+        let has_channel = self.tensors[input].ranges.len() > 1 && indices.len() == axes.len() + 1;
+        let is_sound = (has_channel || indices.len() == axes.len()) && axes.is_sorted_by(|inner, outer| inner < outer);
+        if self.unread_inputs.remove(&input) && is_sound && !axes.is_empty() {
+            self.tensors[input].axes = axes;
+        }
+        Ok(())
     }
 
     /// `patterns` has the offsets on each axis that is still open. Where there are several, the position chooses.

@@ -143,7 +143,7 @@ impl Share<'_> {
         let ([before, after], inside, stride) = (self.patches(), u64::from(reach.inside.shape[0]), self.stride(tiles));
         let steps = u64::from(reach.whole.shape[0] - halo.total(0));
         let first_block_end = (stride + u64::from(halo.total(0))).saturating_sub(before).min(inside);
-        let last_block_start = (steps.saturating_sub(1) / stride * stride).saturating_sub(before);
+        let last_block_start = (steps.saturating_sub(1) / stride.max(1) * stride).saturating_sub(before);
         let reflection_is_near = (before == 0 || before < first_block_end)
             && (after == 0 || last_block_start == 0 || last_block_start + after < inside)
             && (after < inside || self.placement.touched.shape[0] == reach.inside.shape[0]);

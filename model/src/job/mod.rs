@@ -116,7 +116,9 @@ impl Job {
         rules::check_tile(card, region, tile)?;
         rules::check_positions(card, region, tile)?;
 
-        let placements = operands().map(|(operand, binding)| Placement::new(card, operand, binding, region, tile));
+        let placements = operands().map(|(operand, &binding)| {
+            Placement::new(card, operand, &rules::broadcast(card, operand, binding, &extent), region, tile)
+        });
         let placements: Vec<_> = placements.collect::<Result<_, _>>()?;
         rules::check_accumulation(card, &placements, region, tile, order)?;
         rules::check_aliasing(card, &placements)?;
@@ -163,7 +165,7 @@ impl Plan {
             let mut position = [0; MAX_RANK];
             for (own, followed) in card.operands[operand].axes.iter().enumerate() {
                 let past_halo = inside[own] + i64::from(reach.lead[own]) - i64::from(halo.total(own));
-                position[followed.axis] = past_halo.max(0) / i64::from(followed.scale);
+                position[followed.axis] = past_halo.max(0) / i64::from(followed.scale.max(1));
             }
             Some(self.tiler.first_visit(position, self.order))
         };

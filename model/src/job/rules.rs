@@ -23,6 +23,7 @@ pub(super) fn check_binding(card: &Card, operand: &Operand, binding: &Binding) -
     let rank = operand.axes.len();
     let is_flat = |own: usize| halo.total(own) == 0 && tensor.shape[own] == 1;
     if !(rank..MAX_RANK).all(is_flat)
+        || (0..rank).any(|own| operand.is_broadcast(own) && tensor.shape[own] != 1)
         || binding.offset.is_some_and(|offset| offset[card.rank()..].iter().any(|&at| at != 0))
     {
         return Err(JobError::TooManyAxes { rank });
@@ -70,7 +71,7 @@ pub(super) fn extent(card: &Card, bindings: &[Binding]) -> Result<Shape, JobErro
         if binding.offset.is_some() {
             return Err(JobError::OffsetWithoutRegion { operand: operand.name.clone() });
         }
-        for (own, followed) in operand.axes.iter().enumerate() {
+        for (own, followed) in operand.array_axes() {
             let (size, extent) = (binding.tensor.shape[own], implied_extent(operand, binding, own));
             let (first, first_extent) = *found[followed.axis].get_or_insert((operand, extent));
             let (name, axis) = (|| operand.name.clone(), || card.axes[followed.axis].name.clone());
@@ -99,7 +100,7 @@ pub(super) fn shared_extent(card: &Card, bindings: &[Binding]) -> Result<PerAxis
         if binding.offset.is_some() {
             return Err(JobError::OffsetWithFormulas { operand: operand.name.clone() });
         }
-        for (axis, sampling) in operand.samplings.iter().enumerate() {
+        for (axis, sampling) in operand.samplings.iter().enumerate().filter(|(axis, _)| !operand.is_broadcast(*axis)) {
             let (size, phases) = (binding.tensor.shape[axis], u64::from(sampling.phases()));
             let end_of_step = u64::from(size.div_ceil(sampling.scale())) * phases;
             let mut fitting = (end_of_step.saturating_sub(phases)..=end_of_step)
@@ -115,9 +116,18 @@ pub(super) fn shared_extent(card: &Card, bindings: &[Binding]) -> Result<PerAxis
     Ok(PerAxis::from_fn(|axis| if axis < card.rank() { *extents[axis].end() } else { 0 }))
 }
 
+/// `binding` as the engine walks it: on each outer axis that its array lacks, it has whole steps of one and the same slice.
+pub(super) fn broadcast(card: &Card, operand: &Operand, mut binding: Binding, extent: &[u64; MAX_RANK]) -> Binding {
+    for own in (1..operand.axes.len()).filter(|&own| operand.is_broadcast(own)) {
+        let size = extent[own].next_multiple_of(card.phases(own).into()).min(1 << card.size_bits);
+        (binding.tensor.shape[own], binding.tensor.layout.pitch_bytes[own]) = (size.try_into().unwrap_or(u32::MAX), 0);
+    }
+    binding
+}
+
 pub(super) fn check_region(card: &Card, operand: &Operand, binding: &Binding, region: Tile) -> Result<(), JobError> {
     let offset = binding.offset.unwrap_or(region.offset);
-    operand.axes.iter().enumerate().try_for_each(|(own, followed)| {
+    operand.array_axes().try_for_each(|(own, followed)| {
         let (start, extent) = (i64::from(offset[followed.axis]), implied_extent(operand, binding, own));
         let range = start..start + i64::from(region.shape[followed.axis]);
         if range.start < 0 || range.end > extent.into() {

@@ -23,7 +23,7 @@ pub(super) fn declarations(card: &Card, stages: &IndexMap<String, StageTable>) -
         ..Declarations::default()
     };
     for operand in &card.operands {
-        let declared = declared(card, operand)?;
+        let declared = declared(operand)?;
         match (operand.direction, operand.table.clone()) {
             (_, Some(shape)) => {
                 declarations.tables.push(Table { name: declared.name, element: declared.element, shape })
@@ -61,15 +61,12 @@ pub(super) fn declarations(card: &Card, stages: &IndexMap<String, StageTable>) -
     Ok(declarations)
 }
 
-fn declared(card: &Card, operand: &Operand) -> Result<Declared, Invalid> {
+fn declared(operand: &Operand) -> Result<Declared, Invalid> {
     let refuse = |field: &str, problem: &str| Err(Invalid::new(format!("{}.{field}", key_of(operand)), problem));
     match operand.format {
         _ if !operand.halo.is_zero() => refuse("halo", "it follows from the formulas; leave it out"),
         _ if operand.axes.iter().any(|own| own.scale != 1) => {
             refuse("scale", "it follows from the formulas; leave it out")
-        }
-        _ if !operand.is_table() && !operand.axes.iter().map(|own| own.axis).eq(0..card.rank()) => {
-            refuse("axes", "with formulas, an operand has every axis in order, or is a table with a shape")
         }
         _ if operand.direction == Direction::Output && operand.fill.is_some() => {
             refuse("init", "a formula defines every element; leave it out")

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use tilewright_eda::Sources;
-use tilewright_formula::{Program, Source};
+use tilewright_formula::{Program, Source, Tensor};
 use tilewright_model::{Card, Direction, Format, Halo, MAX_HALO, Operand, OperandAxis, Padding, PerAxis};
 
 use self::declarations::declarations;
@@ -71,6 +71,7 @@ impl FormulaKernel {
             Reading::WithoutSources => Vec::new(),
         };
         check_inputs_are_used(card, &program)?;
+        check_stated_axes(card, &program)?;
         check_params_are_used(card, |param| {
             let has_port = |stage: &VerilogStage| stage.takes_param(param);
             program.uses_param(param) || verilog_stages.iter().any(has_port) || reading == Reading::WithoutSources
@@ -123,6 +124,10 @@ impl FormulaKernel {
                     [halo.before, halo.after].map(|side| PerAxis::from_fn(|axis| side[axis] / tensor.period(axis)));
                 (operand.halo, operand.padding) = (Halo { before, after }, Padding::Constant);
             }
+            operand.broadcast_axes = (0..operand.axes.len()).filter(|axis| !tensor.axes.contains(axis)).collect();
+            if operand.is_broadcast(0) {
+                (operand.axes[0].scale, operand.halo.before[0], operand.halo.after[0]) = (0, 0, 1);
+            }
         }
         Ok(())
     }
@@ -152,6 +157,9 @@ impl FormulaKernel {
         let stage = &self.program.tensors[index];
         let element =
             stage.element().ok_or_else(|| Invalid::new(&key, "it has more than 64 bits, so no tensor can hold it"))?;
+        if stage.axes.len() < card.rank() {
+            return Err(Invalid::new(&key, "an output has every axis; define the stage on all of them to see it"));
+        }
         let format = Format::Typed { element, channels: stage.ranges.len() as u32 };
         card.operands.push(Operand::new(name, Direction::Output, format, Vec::new()));
         self.program.outputs.push(index);
@@ -168,6 +176,20 @@ fn check_nothing_needs_formulas(stages: &IndexMap<String, StageTable>, card: &Ca
         )),
         None => Ok(()),
     }
+}
+
+fn check_stated_axes(card: &Card, program: &Program) -> Result<(), Invalid> {
+    for operand in &card.operands {
+        let stated = Vec::from_iter(operand.axes.iter().map(|own| own.axis));
+        let differs = |tensor: &Tensor| tensor.name == operand.name && tensor.axes != stated;
+        if !stated.iter().copied().eq(0..card.rank()) && program.tensors.iter().any(differs) {
+            return Err(Invalid::new(
+                format!("{}.axes", key_of(operand)),
+                "they follow from the formulas; leave them out",
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn check_inputs_are_used(card: &Card, program: &Program) -> Result<(), Invalid> {

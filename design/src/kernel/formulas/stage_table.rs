@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use tilewright_formula::{Declared, External};
-use tilewright_model::{Card, Element, Padding};
+use tilewright_model::{Card, Element, OperandAxis, Padding};
 
 use crate::error::{Invalid, in_range};
 use crate::kernel::interface::InterfaceName;
@@ -53,6 +53,10 @@ pub(super) fn integer(key: &str, name: &str) -> Result<Element, Invalid> {
     element.ok_or_else(|| Invalid::new(key, "formulas compute with integers, and have no floating point"))
 }
 
+pub(super) fn every_axis(card: &Card) -> Vec<OperandAxis> {
+    (0..card.rank()).map(|axis| OperandAxis { axis, scale: 1 }).collect()
+}
+
 impl StageTable {
     /// Its keys of a `window` kernel.
     pub(super) fn kernel(&self) -> KernelTable {
@@ -91,8 +95,7 @@ impl StageTable {
         let channels = in_range(key("channels"), self.channels.unwrap_or(1), 1..=MAX_CHANNELS)? as usize;
         let window = |(port, window): (&String, &WindowTable)| {
             names::check(key("inputs"), port)?;
-            let halo =
-                halo(window.halo.as_ref(), &key(&format!("inputs.{port}.halo")), &card.operands[0].axes, &card.axes)?;
+            let halo = halo(window.halo.as_ref(), &key(&format!("inputs.{port}.halo")), &every_axis(card), &card.axes)?;
             Ok((window.from.clone().unwrap_or_else(|| port.clone()), halo))
         };
         let windows = self.inputs.iter().map(window).collect::<Result<_, Invalid>>()?;

@@ -5,9 +5,9 @@ use std::path::Path;
 use indexmap::IndexMap;
 use tilewright_eda::Port;
 use tilewright_formula::{Border, Program, Range, Source};
-use tilewright_model::{Card, Direction, Element, Format, Halo, Operand, OperandAxis, PositionPort, bits_for};
+use tilewright_model::{Card, Direction, Element, Format, Halo, Operand, PositionPort, bits_for};
 
-use super::stage_table::{StageTable, integer};
+use super::stage_table::{StageTable, every_axis, integer};
 use crate::Attachment;
 use crate::error::{Invalid, in_range, moved};
 use crate::kernel::sources::VerilogKernel;
@@ -66,7 +66,7 @@ impl VerilogStage {
         let key = format!("stage.{}", named.name);
         let operand = |name: &str, direction, element, tensor: usize| {
             let format = Format::Typed { element, channels: program.tensors[tensor].ranges.len() as u32 };
-            Operand::new(name, direction, format, (0..card.rank()).map(|axis| OperandAxis { axis, scale: 1 }).collect())
+            Operand::new(name, direction, format, every_axis(card))
         };
         let mut operands = Vec::new();
         for ((port, window), &(from, halo)) in table.inputs.iter().zip(windows) {

@@ -30,6 +30,8 @@ pub(crate) struct Track {
     pub name: String,
     pub item_bytes: u32,
     is_output: bool,
+    /// Its rows have one element, which every group reads anew for all its lanes.
+    is_broadcast: bool,
     address_bits: u32,
     /// On each axis past the first, the bytes between neighbours in its buffer.
     pitch_bytes: Vec<u64>,
@@ -73,6 +75,7 @@ impl Track {
             name: operand.name.clone(),
             item_bytes,
             is_output: operand.direction == Direction::Output,
+            is_broadcast: operand.is_broadcast(0),
             address_bits: card.buffer_address_bits(operand),
             pitch_bytes: layout.pitch_words[1..].iter().map(|words| words * u64::from(card.word_bytes)).collect(),
             cadences: (0..late_start.len()).map(cadence).collect(),
@@ -112,7 +115,8 @@ impl Geometry {
         let choices =
             (0..even.pattern_length()).map(|extra| Self::with_warm_up(card, lanes, extra).with_short_groups());
         let row_cycles = |own: &Self| {
-            own.costs(0, Halo::default(), 0, 0).row_cycles(own.largest[0], own.tracks[0].item_bytes.into())
+            let item_bytes = own.tracks[own.leading_track()].item_bytes;
+            own.costs(0, Halo::default(), 0, 0).row_cycles(own.largest[0], item_bytes.into())
         };
         choices.min_by_key(row_cycles).unwrap_or(even)
     }
@@ -129,7 +133,7 @@ impl Geometry {
                 (0, Direction::Output) => warm_up[0],
                 _ => warm_up[axis].div_ceil(operand.period(axis)) - operand.halo.total(axis),
             };
-            let scale = operand.axes.first().map_or(0, |own| own.scale);
+            let scale = operand.axes.first().map_or(0, |own| own.scale.max(1));
             let item_bytes = scale * operand.format.element_bytes().unwrap_or(0) as u32;
             Track::new(card, operand, item_bytes, (0..card.rank()).map(late_start).collect())
         };
@@ -159,7 +163,7 @@ impl Geometry {
                 true => ((group - 1 - i64::from(self.warm_up[0])) * bytes).div_euclid(word_bytes),
                 false => (group * bytes + word_bytes - 1).div_euclid(word_bytes),
             };
-            before(group + 1) - before(group)
+            if self.tracks[track].is_broadcast { before(1) } else { before(group + 1) - before(group) }
         };
         let is_short =
             |group: u32| (0..self.tracks.len()).all(|track| words(track, group.into()) < self.beats().into());
@@ -167,7 +171,13 @@ impl Geometry {
     }
 
     pub fn group_bytes(&self, track: usize) -> u32 {
-        self.lanes * self.tracks[track].item_bytes
+        let Track { is_broadcast, item_bytes, .. } = self.tracks[track];
+        if is_broadcast { item_bytes } else { self.lanes * item_bytes }
+    }
+
+    /// The first whose rows are as long as the tile's.
+    pub fn leading_track(&self) -> usize {
+        self.tracks.iter().position(|track| !track.is_broadcast).expect("an output is never broadcast")
     }
 
     /// The cycles that a group takes: the most words that any track's group needs.
@@ -214,7 +224,7 @@ impl Geometry {
         self.group_bytes(track).trailing_zeros().min(self.word_bytes.ilog2())
     }
 
-    /// The sweep's cycles, as they follow from the tile of `operand`, which is on track 0.
+    /// The sweep's cycles, as they follow from the tile of `operand`, which is on the leading track.
     pub fn costs(&self, operand: usize, halo: Halo, lead: u32, latency: u32) -> Sweep {
         Sweep {
             operand,
@@ -223,17 +233,21 @@ impl Geometry {
             release_latency: REQUEST_LATENCY,
             is_independent: false,
             halo,
-            group_bytes: self.group_bytes(0),
+            group_bytes: self.group_bytes(self.leading_track()),
             beats: self.beats(),
             short_groups: self.short_groups.clone(),
-            periods: self.tracks[0].cadences.iter().map(|cadence| cadence.period).collect(),
+            periods: self.tracks[self.leading_track()].cadences.iter().map(|cadence| cadence.period).collect(),
             idle_iterations: (0..self.warm_up.len()).map(|axis| self.idle_iterations(axis)).collect(),
         }
     }
 
     /// The bytes by which an iteration of `axis` moves a track.
     pub fn stride(&self, track: usize, axis: usize) -> u64 {
-        axis.checked_sub(1).map_or(self.group_bytes(track).into(), |outer| self.tracks[track].pitch_bytes[outer])
+        match axis {
+            0 if self.tracks[track].is_broadcast => 0,
+            0 => self.group_bytes(track).into(),
+            _ => self.tracks[track].pitch_bytes[axis - 1],
+        }
     }
 
     /// A bit for each byte of a track's `lanes`.

@@ -11,7 +11,7 @@ mod tables;
 use indexmap::IndexMap;
 use tilewright_design::{Pin, Role};
 use tilewright_model::{Card, Direction, Halo};
-use tilewright_rtl::{Flow, Interface, Module, Signal, all, bundle, module};
+use tilewright_rtl::{Flow, Interface, Module, Signal, all, bundle, concat, module};
 
 pub(crate) use self::neighbours::{Slices, history};
 use self::strips::{Stalls, is_in_row, wait_for_rows};
@@ -91,8 +91,11 @@ pub(crate) fn attach_to_groups(
         }
     });
     let accesses = ports.into_iter().map(|port| Access { acquire, port }).collect();
-    let mut kernel =
-        AttachedKernel::new(&offers, accesses, vec![geometry.costs(0, Halo::default(), lead, latency - lead)]);
+    let mut kernel = AttachedKernel::new(
+        &offers,
+        accesses,
+        vec![geometry.costs(geometry.leading_track(), Halo::default(), lead, latency - lead)],
+    );
     if let Some(Stalls { lacks_input, lacks_output }) = stalls {
         kernel.ports.iter_mut().zip(row_ends).for_each(|(port, row_end)| port.releases = row_end);
         let state = &mut kernel.state;
@@ -151,9 +154,11 @@ fn read(module: Module, socket: &Socket, geometry: &Geometry, offers: &[Offer], 
     // Inputs whose groups lie differently in their words take longer to shift, so all wait for the slowest.
     let slowest = inputs.iter().map(|(_, _, groups)| groups.latency()).max();
     let beats = beats.clone().align("read", slowest.unwrap_or(beats.latency()));
-    let of_inputs = inputs
-        .iter()
-        .map(|(module, _, groups)| module.describe(|| groups.clone().align("group", beats.latency()).data));
+    let of_inputs = inputs.iter().zip(&card.operands).map(|((module, _, groups), operand)| {
+        let copies = if operand.is_broadcast(0) { geometry.lanes * card.phases(0) } else { 1 };
+        let group = module.describe(|| groups.clone().align("group", beats.latency()).data);
+        concat(vec![group; copies as usize])
+    });
     let (of_inputs, (input_modules, ports)) =
         (of_inputs.collect(), inputs.iter().map(|&(module, port, _)| (module, port)).unzip());
     let tables = loaders.iter().map(|loader| loader.entries.clone()).collect();
