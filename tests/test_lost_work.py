@@ -117,8 +117,8 @@ def test_an_edited_skeleton_is_kept_and_the_rest_is_written():
 
 def test_new_can_be_repeated_until_a_file_is_edited():
     assert succeeds("new fresh") == succeeds("new fresh")
-    Path("fresh/kernel.v").write_text(MINE)
-    refuses("new fresh", "fresh/kernel.v")
+    Path("fresh/design.toml").write_text(MINE)
+    refuses("new fresh", "fresh/design.toml")
 
 
 @pytest.mark.parametrize(
