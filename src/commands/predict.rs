@@ -63,7 +63,7 @@ pub fn predict(arguments: &Arguments) -> Result<Report> {
     ];
     let Logic { luts, multipliers } = predictor.logic();
     let logic = design.kernel.formulas().map(|kernel| {
-        format!("formulas    about {luts} LUTs and {multipliers} multipliers, for {} lanes", kernel.lanes)
+        format!("formulas    about {luts} LUTs and {multipliers} multipliers, with lanes = {}", kernel.lanes)
     });
     let json = json!({
         "cycles": cycles,
