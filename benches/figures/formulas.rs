@@ -64,7 +64,7 @@ fn edit_to_picture() -> Result<String> {
     let [design, src, dst] = ["design.toml", "src.png", "dst.png"].map(|name| folder.path().join(name));
     let text = fs::read_to_string(in_project("examples/harris/design.toml"))?;
     ensure!(text.contains("> level"), "harris has no level");
-    fs::write(&design, text.replace("> level", &format!("> level + {}", fastrand::u32(..1 << 24))))?;
+    fs::write(&design, text.replace("> level", &format!("> level + {}", fastrand::u32(1..1 << 14))))?;
     image::GrayImage::from_fn(FULL_HD[0], FULL_HD[1], |_, _| [fastrand::u8(..)].into()).save(&src)?;
 
     let (start, files) =
